@@ -1,0 +1,38 @@
+/** The kinds of failure that a user or operator can act on. Anything else is a defect in Spinifex. */
+export type ErrorCode =
+  | 'bad-parameter'
+  | 'bad-line'
+  | 'bad-body'
+  | 'bad-setting'
+  | 'not-found'
+  | 'too-large'
+  | 'too-costly'
+  | 'incompatible'
+  | 'corrupt'
+  | 'disk-full'
+  | 'unavailable';
+
+/** A failure whose message names the place and the cause, and is fit to show to whoever caused it. */
+export class SpinifexError extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function badParameter(name: string, problem: string): SpinifexError {
+  return new SpinifexError('bad-parameter', `Bad parameter ${name}: ${problem}`);
+}
+
+const LONGEST_QUOTE = 80;
+
+/** Quotes a user's text for a message: short, on one line and free of control characters. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
