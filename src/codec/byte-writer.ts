@@ -47,6 +47,16 @@ export class ByteWriter {
     this.length += end - start;
   }
 
+  /** Copies a word at a time, which reads up to three bytes past `end`. */
+  copyPadded(source: DataView, start: number, end: number): void {
+    this.reserve(end - start + 3);
+    const { view } = this;
+    for (let from = start, to = this.length; from < end; from += 4, to += 4) {
+      view.setInt32(to, source.getInt32(from, true), true);
+    }
+    this.length += end - start;
+  }
+
   /** Appends text as UTF-8. */
   text(value: string): void {
     this.reserve(value.length * 3);

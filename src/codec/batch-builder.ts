@@ -1,0 +1,143 @@
+import { type AliasChange, type BatchHeading, EntryHeader, HEADING_START } from './batch.ts';
+import { ByteWriter } from './byte-writer.ts';
+import type { IncomingCapture } from './capture.ts';
+import { writeStem } from './capture-key.ts';
+import { writePlace, writeValue } from './capture-value.ts';
+import { Phrase } from './phrase.ts';
+
+/** Collects the changes of one load or deletion, and hands them over a batch at a time. */
+export class BatchBuilder {
+  readonly #action: BatchHeading['action'];
+  readonly #entries = new ByteWriter();
+  #entryStarts: number[] = [];
+  readonly #fileNumbers = new Map<string, number>();
+  /** Lines mostly name the same file as the line before. */
+  #lastFile: Phrase | undefined;
+  #lastFileNumber = 0;
+  readonly #fields = new Set<string>();
+  #aliases: AliasChange[] = [];
+  #headingSize = 0;
+
+  constructor(action: BatchHeading['action']) {
+    this.#action = action;
+  }
+
+  /** Roughly how many bytes the batch would take now. */
+  get size(): number {
+    return this.#entries.length + this.#headingSize;
+  }
+
+  capture(capture: IncomingCapture, urlKey: ByteWriter): void {
+    const out = this.#entries;
+    const header = this.#openEntry(urlKey, capture.timestamp);
+    const placeStart = out.length;
+    writePlace(capture, out);
+    const valueStart = out.length;
+    if (this.#action === 'add') writeValue(capture, urlKey, out);
+    out.view.setUint8(header + EntryHeader.placeLength, valueStart - placeStart);
+    out.view.setUint32(header + EntryHeader.file, this.#fileNumber(capture));
+    out.view.setUint32(header + EntryHeader.valueLength, out.length - valueStart);
+  }
+
+  /** Stands for every capture of a URL in one second. Only a deletion can say this. */
+  second(urlKey: ByteWriter, timestamp: number): void {
+    const header = this.#openEntry(urlKey, timestamp);
+    this.#entries.bytes.fill(0, header + EntryHeader.placeLength, header + EntryHeader.size);
+  }
+
+  extraField(name: string): void {
+    if (!this.#fields.has(name)) this.#headingSize += name.length;
+    this.#fields.add(name);
+  }
+
+  alias(change: AliasChange): void {
+    this.#aliases.push(change);
+    this.#headingSize += JSON.stringify(change).length;
+  }
+
+  #openEntry(urlKey: ByteWriter, timestamp: number): number {
+    const out = this.#entries;
+    const header = out.length;
+    this.#entryStarts.push(header);
+    out.reserve(EntryHeader.size);
+    out.length += EntryHeader.size;
+    writeStem(urlKey, timestamp, out);
+    out.view.setUint16(header + EntryHeader.stemLength, out.length - header - EntryHeader.size);
+    return header;
+  }
+
+  #fileNumber(capture: IncomingCapture): number {
+    const { start, end } = capture.filename;
+    if (start === end) return 0;
+    if (this.#lastFile?.length === end - start && this.#lastFile.isAt(capture.bytes, start))
+      return this.#lastFileNumber;
+    const name = capture.text(capture.filename);
+    let number = this.#fileNumbers.get(name);
+    if (number === undefined) {
+      number = this.#fileNumbers.size + 1;
+      this.#fileNumbers.set(name, number);
+      this.#headingSize += name.length;
+    } else if (number === this.#lastFileNumber) {
+      this.#lastFile = new Phrase(name);
+      return number;
+    }
+    this.#lastFile = undefined;
+    this.#lastFileNumber = number;
+    return number;
+  }
+
+  /** Returns the batch, in a buffer of its own, and starts an empty one. */
+  take(): Buffer {
+    const heading: BatchHeading = {
+      action: this.#action,
+      files: [...this.#fileNumbers.keys()],
+      fields: [...this.#fields],
+      aliases: this.#aliases,
+    };
+    const json = Buffer.from(JSON.stringify(heading));
+    const entries = this.#entries;
+    entries.reserve(3);
+    const out = new ByteWriter(HEADING_START + json.length + entries.length + 3);
+    out.view.setUint32(0, json.length);
+    out.length = HEADING_START;
+    out.append(json);
+    // RocksDB takes sorted keys much faster. The sort is stable, so of two lines for one capture the later still wins.
+    const { view } = entries;
+    for (const start of this.#entryStarts.sort((a, b) => compareStems(view, a, b))) {
+      out.copyPadded(view, start, start + entrySize(view, start));
+    }
+    this.#clear();
+    return out.bytes.subarray(0, out.length);
+  }
+
+  #clear(): void {
+    this.#entries.length = 0;
+    this.#entryStarts = [];
+    this.#fileNumbers.clear();
+    this.#lastFile = undefined;
+    this.#lastFileNumber = 0;
+    this.#fields.clear();
+    this.#aliases = [];
+    this.#headingSize = 0;
+  }
+}
+
+function entrySize(view: DataView, header: number): number {
+  return (
+    EntryHeader.size +
+    view.getUint16(header + EntryHeader.stemLength) +
+    view.getUint8(header + EntryHeader.placeLength) +
+    view.getUint32(header + EntryHeader.valueLength)
+  );
+}
+
+/** No stem is the start of another, so two that agree as far as the shorter goes are equal. */
+function compareStems(view: DataView, headerA: number, headerB: number): number {
+  const length = Math.min(view.getUint16(headerA), view.getUint16(headerB));
+  const a = headerA + EntryHeader.size;
+  const b = headerB + EntryHeader.size;
+  let at = 0;
+  while (at + 4 <= length && view.getInt32(a + at, true) === view.getInt32(b + at, true)) at += 4;
+  while (at < length && view.getUint8(a + at) === view.getUint8(b + at)) at++;
+  return at === length ? 0 : view.getUint8(a + at) - view.getUint8(b + at);
+}

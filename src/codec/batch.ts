@@ -1,0 +1,71 @@
+// A batch is up to a few megabytes of one load or deletion, encoded once and then spooled, journalled and
+// applied as it is. It names files where the store has ids, so it means the same to any collection.
+//
+//   batch: | heading length (4) | heading (JSON) | entry ... |
+//   entry: | stem length (2) | place length (1) | file number (4) | value length (4) | stem | place | value |
+import { viewOf } from './byte-writer.ts';
+
+export interface AliasChange {
+  readonly from: string;
+  /** Absent when the alias is being deleted. */
+  readonly to?: string;
+  /** The line that asked for it, for reporting a cycle. */
+  readonly line: number;
+}
+
+export interface BatchHeading {
+  /** Whether the entries are captures to add or to delete. An entry to delete with no place is a whole second. */
+  readonly action: 'add' | 'delete';
+  /** File number 1 is the first of these. Number 0 is no file. */
+  readonly files: readonly string[];
+  /** The names of the extra fields that the captures have. */
+  readonly fields: readonly string[];
+  readonly aliases: readonly AliasChange[];
+}
+
+/** Where each part of an entry's header is. Persisted. */
+export const EntryHeader = { stemLength: 0, placeLength: 2, file: 3, valueLength: 7, size: 11 } as const;
+export const HEADING_START = 4;
+
+export class Batch {
+  readonly bytes: Buffer;
+  readonly heading: BatchHeading;
+  readonly #entriesStart: number;
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#entriesStart = HEADING_START + this.bytes.readUInt32BE(0);
+    this.heading = JSON.parse(this.bytes.toString('utf8', HEADING_START, this.#entriesStart));
+  }
+
+  entries(): EntryCursor {
+    return new EntryCursor(this.bytes, this.#entriesStart);
+  }
+}
+
+/** Steps through entries, giving the places of each one's parts in the batch's bytes. */
+export class EntryCursor {
+  file = 0;
+  stemStart = 0;
+  placeStart = 0;
+  valueStart = 0;
+  end: number;
+  readonly #view: DataView;
+
+  constructor(bytes: Buffer, start: number) {
+    this.#view = viewOf(bytes);
+    this.end = start;
+  }
+
+  next(): boolean {
+    const view = this.#view;
+    const at = this.end;
+    if (at === view.byteLength) return false;
+    this.file = view.getUint32(at + EntryHeader.file);
+    this.stemStart = at + EntryHeader.size;
+    this.placeStart = this.stemStart + view.getUint16(at + EntryHeader.stemLength);
+    this.valueStart = this.placeStart + view.getUint8(at + EntryHeader.placeLength);
+    this.end = this.valueStart + view.getUint32(at + EntryHeader.valueLength);
+    return true;
+  }
+}

@@ -1,0 +1,178 @@
+import { type Key, keyOf, type Row } from '../store/store.ts';
+import { ByteWriter } from './byte-writer.ts';
+import { ABSENT } from './capture.ts';
+import {
+  HASH_SIZE,
+  readOffset,
+  readTimestampHalf,
+  TIMESTAMP_HALF,
+  TIMESTAMP_SIZE,
+  URL_KEY_HEAD,
+} from './capture-key.ts';
+import { DIGEST_FORM_SHIFT, Rare, Shape } from './capture-value.ts';
+import { digestEnd, unpackDigest } from './digest.ts';
+import { writeSevenDigits } from './digits.ts';
+import { MEDIA_TYPES, OTHER_MEDIA_TYPE } from './media-types.ts';
+import type { Phrase } from './phrase.ts';
+import { isVerbatimUrl, packedUrlEnd, unpackUrl } from './url-difference.ts';
+import { readVarint, sizedEnd, unzigzag, varintEnd } from './varint.ts';
+
+const scratch = new ByteWriter();
+
+/**
+ * A capture as a store holds it. Making one only finds where its fields are;
+ * each is decoded when it is asked for, straight into the answer where possible.
+ */
+export class StoredCapture {
+  readonly row: Row;
+  /** Zero when the capture names no file. */
+  readonly fileId: number;
+  readonly mimeId: number;
+  readonly status: number;
+  /** The name for `fileId`, once it has been looked up. */
+  file: Phrase | undefined = undefined;
+  /** The key to list it under, when it was found through an alias. */
+  listedUnder: string | undefined = undefined;
+  /** The capture that holds a revisit's content, once it has been looked up. */
+  original: StoredCapture | undefined = undefined;
+
+  readonly #urlKeyEnd: number;
+  readonly #placeStart: number;
+  readonly #placeEnd: number;
+  readonly #shapeAt: number;
+  readonly #digestAt: number;
+  readonly #urlAt: number;
+  readonly #lengthAt: number;
+
+  constructor(row: Row) {
+    const { bytes, valueStart } = row;
+    this.row = row;
+    let at = row.keyStart;
+    while (bytes[at]) at++;
+    this.#urlKeyEnd = at;
+
+    const stemEnd = at + 1 + TIMESTAMP_SIZE;
+    const locatorInValue = stemEnd === valueStart;
+    const locator = locatorInValue ? valueStart + 1 : stemEnd;
+    this.fileId = readVarint(bytes, locator);
+    this.#placeStart = varintEnd(bytes, locator);
+    this.#placeEnd = locatorInValue ? locator + bytes[valueStart] : valueStart;
+
+    at = this.#shapeAt = this.#placeEnd;
+    const shape = bytes[at++];
+    this.mimeId = bytes[at++];
+    if (this.mimeId === OTHER_MEDIA_TYPE) at = sizedEnd(bytes, at);
+    this.status = shape & Shape.statusOk ? 200 : unzigzag(readVarint(bytes, at));
+    this.#digestAt = shape & Shape.statusOk ? at : varintEnd(bytes, at);
+    this.#urlAt = digestEnd(this.digestForm, bytes, this.#digestAt);
+    this.#lengthAt = packedUrlEnd(shape, bytes, this.#urlAt);
+  }
+
+  get #shape(): number {
+    return this.row.bytes[this.#shapeAt];
+  }
+
+  /** The whole key of the row. */
+  get key(): Key {
+    return keyOf(this.row);
+  }
+
+  /** The capture's own URL key, whatever it is listed under. */
+  get urlKey(): string {
+    const { bytes, keyStart } = this.row;
+    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) return bytes.toString('latin1', keyStart, this.#urlKeyEnd);
+    return bytes.toString('latin1', keyStart, keyStart + URL_KEY_HEAD) + this.rareText(Rare.urlKeyTail);
+  }
+
+  writeUrlKey(out: ByteWriter): void {
+    const { view, keyStart } = this.row;
+    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyPadded(view, keyStart, this.#urlKeyEnd);
+    else out.text(this.urlKey);
+  }
+
+  get timestamp(): number {
+    const { bytes } = this.row;
+    return (
+      readTimestampHalf(bytes, this.#urlKeyEnd + 1) * TIMESTAMP_HALF + readTimestampHalf(bytes, this.#urlKeyEnd + 4)
+    );
+  }
+
+  writeTimestamp(out: ByteWriter): void {
+    writeSevenDigits(out, readTimestampHalf(this.row.bytes, this.#urlKeyEnd + 1));
+    writeSevenDigits(out, readTimestampHalf(this.row.bytes, this.#urlKeyEnd + 4));
+  }
+
+  get url(): string {
+    scratch.length = 0;
+    this.writeUrl(scratch);
+    return scratch.toString();
+  }
+
+  writeUrl(out: ByteWriter): void {
+    unpackUrl(this.#shape, this.row.bytes, this.#urlAt, this.row.keyStart, this.#urlKeyEnd, out);
+  }
+
+  /** False when the URL is known to hold no space or control character. */
+  get urlMayHoldBlanks(): boolean {
+    return isVerbatimUrl(this.#shape);
+  }
+
+  /** The media type, or `-`. */
+  get mime(): string {
+    return this.mimeId === OTHER_MEDIA_TYPE ? this.#sizedText(this.#shapeAt + 2) : MEDIA_TYPES[this.mimeId].text;
+  }
+
+  get digestForm(): number {
+    return (this.#shape & Shape.digestForm) >> DIGEST_FORM_SHIFT;
+  }
+
+  get digest(): string {
+    scratch.length = 0;
+    this.writeDigest(scratch);
+    return scratch.toString();
+  }
+
+  writeDigest(out: ByteWriter): void {
+    unpackDigest(this.digestForm, this.row.bytes, this.#digestAt, out);
+  }
+
+  /** The record's length, or `ABSENT`. */
+  get length(): number {
+    return readVarint(this.row.bytes, this.#lengthAt) - 1;
+  }
+
+  /** The record's offset, or `ABSENT`. */
+  get offset(): number {
+    if (this.#placeEnd - this.#placeStart >= HASH_SIZE) return this.rareNumber(Rare.offset);
+    return readOffset(this.row.bytes, this.#placeStart, this.#placeEnd);
+  }
+
+  /** One of the text fields in `Rare`, or the empty string. */
+  rareText(field: number): string {
+    const at = this.#findRare(field);
+    return at < 0 ? '' : this.#sizedText(at);
+  }
+
+  /** One of the numbers in `Rare`, or `ABSENT`. */
+  rareNumber(field: number): number {
+    const at = this.#findRare(field);
+    return at < 0 ? ABSENT : readVarint(this.row.bytes, at);
+  }
+
+  #findRare(field: number): number {
+    if (!(this.#shape & Shape.hasRare)) return -1;
+    const { bytes } = this.row;
+    let at = varintEnd(bytes, this.#lengthAt);
+    const present = bytes[at++];
+    if (!(present & field)) return -1;
+    for (let earlier = 1; earlier < field; earlier <<= 1) {
+      if (present & earlier) at = earlier < Rare.originalLength ? sizedEnd(bytes, at) : varintEnd(bytes, at);
+    }
+    return at;
+  }
+
+  #sizedText(at: number): string {
+    const { bytes } = this.row;
+    return bytes.toString('utf8', varintEnd(bytes, at), sizedEnd(bytes, at));
+  }
+}

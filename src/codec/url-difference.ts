@@ -1,0 +1,121 @@
+// A capture's URL is stored as its difference from the URL key, which holds nearly all of it already.
+import { ByteWriter } from './byte-writer.ts';
+import { Phrase } from './phrase.ts';
+import { applyUrlEdits, UrlEditor } from './url-edits.ts';
+import { sizedEnd, varintEnd, writeSized } from './varint.ts';
+
+// A URL's form is four bits: two pick its opening and two say how the rest is stored. Persisted.
+const OPENINGS = ['http://', 'http://www.', 'https://', 'https://www.'].map((text) => new Phrase(text));
+const OPENING = 0b0011;
+const REST = 0b1100;
+const SAME_AS_KEY = 0b0000;
+const KEY_AND_SLASH = 0b0100;
+const EDITED = 0b1000;
+export const VERBATIM_URL = 0b1100;
+
+const HOST_END = 0x29;
+const COMMA = 0x2c;
+const DOT = 0x2e;
+const SLASH = 0x2f;
+
+const scratch = new ByteWriter();
+const editor = new UrlEditor();
+
+/**
+ * Writes what the key does not say about the URL, and returns the form that it took.
+ * Only a verbatim URL can hold a space or a control character.
+ */
+export function packUrl(url: Buffer, start: number, end: number, key: ByteWriter, out: ByteWriter): number {
+  scratch.length = 0;
+  const keyPath = writeHost(key.bytes, 0, key.length, scratch);
+  const opening = keyPath < 0 ? -1 : openingBefore(scratch, url, start, end);
+  if (opening < 0) return packVerbatimUrl(url, start, end, out);
+  const path = start + OPENINGS[opening].length + scratch.length;
+  const keyRest = key.length - keyPath;
+  if (end - path >= keyRest && sameBytes(url, path, key.bytes, keyPath, keyRest)) {
+    if (end - path === keyRest) return opening | SAME_AS_KEY;
+    if (end - path === keyRest + 1 && url[end - 1] === SLASH) return opening | KEY_AND_SLASH;
+  }
+  if (end - path > LONGEST_EDITED || hasBlank(url, path, end)) return packVerbatimUrl(url, start, end, out);
+  scratch.length = 0;
+  editor.write(url, path, end, key.bytes, keyPath, key.length, scratch);
+  writeSized(out, scratch.bytes, 0, scratch.length);
+  return opening | EDITED;
+}
+
+/** Finding edits takes time in proportion to the parameters of the URL times those of the key. */
+const LONGEST_EDITED = 4096;
+
+export function packVerbatimUrl(url: Buffer, start: number, end: number, out: ByteWriter): number {
+  writeSized(out, url, start, end);
+  return VERBATIM_URL;
+}
+
+/** Which opening the URL has before the given host, or -1. */
+function openingBefore(host: ByteWriter, url: Buffer, start: number, end: number): number {
+  const secure = url[start + 'http'.length] === 0x73 ? 2 : 0;
+  for (let opening = secure + 1; opening >= secure; opening--) {
+    const hostStart = start + OPENINGS[opening].length;
+    if (hostStart + host.length > end || !OPENINGS[opening].isAt(url, start)) continue;
+    if (sameBytes(url, hostStart, host.bytes, 0, host.length)) return opening;
+  }
+  return -1;
+}
+
+function sameBytes(a: Buffer, aStart: number, b: Buffer, bStart: number, length: number): boolean {
+  for (let index = 0; index < length; index++) if (a[aStart + index] !== b[bStart + index]) return false;
+  return true;
+}
+
+function hasBlank(url: Buffer, start: number, end: number): boolean {
+  for (let at = start; at < end; at++) if (url[at] <= 0x20 || url[at] === 0x7f) return true;
+  return false;
+}
+
+/** Writes `org,example)` as `example.org`. Returns where the key goes on after it, or -1 if it names no host. */
+function writeHost(key: Buffer, start: number, end: number, out: ByteWriter): number {
+  let hostEnd = start;
+  while (hostEnd < end && key[hostEnd] !== HOST_END) hostEnd++;
+  if (hostEnd === end) return -1;
+  out.reserve(hostEnd - start + 1);
+  const { bytes } = out;
+  let to = out.length;
+  for (let labelEnd = hostEnd; labelEnd >= start; ) {
+    let labelStart = labelEnd;
+    while (labelStart > start && key[labelStart - 1] !== COMMA) labelStart--;
+    for (let at = labelStart; at < labelEnd; at++) bytes[to++] = key[at];
+    bytes[to++] = DOT;
+    labelEnd = labelStart - 1;
+  }
+  out.length = to - 1;
+  return hostEnd + 1;
+}
+
+export function isVerbatimUrl(form: number): boolean {
+  return (form & REST) === VERBATIM_URL;
+}
+
+export function packedUrlEnd(form: number, bytes: Buffer, start: number): number {
+  return (form & REST) >= EDITED ? sizedEnd(bytes, start) : start;
+}
+
+/** Writes the URL that was packed at `start`, given its key in the same buffer. */
+export function unpackUrl(
+  form: number,
+  bytes: Buffer,
+  start: number,
+  keyStart: number,
+  keyEnd: number,
+  out: ByteWriter,
+): void {
+  const rest = form & REST;
+  if (rest === VERBATIM_URL) {
+    out.copy(bytes, varintEnd(bytes, start), sizedEnd(bytes, start));
+    return;
+  }
+  OPENINGS[form & OPENING].writeTo(out);
+  const keyPath = writeHost(bytes, keyStart, keyEnd, out);
+  if (rest === EDITED) applyUrlEdits(bytes, varintEnd(bytes, start), sizedEnd(bytes, start), keyPath, keyEnd, out);
+  else out.copy(bytes, keyPath, keyEnd);
+  if (rest === KEY_AND_SLASH) out.byte(SLASH);
+}

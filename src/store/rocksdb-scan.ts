@@ -1,0 +1,79 @@
+import type { RocksDatabase } from '@harperfast/rocksdb-js';
+import { viewOf } from '../codec/byte-writer.ts';
+import { translateFailure } from './rocksdb-binding.ts';
+import { RowPacker } from './row-packer.ts';
+import type { KeyRange, Row, Scan } from './store.ts';
+
+/** The binding's shared buffers carry their own view and the length in use. A fresh buffer has neither. */
+type BindingBuffer = Buffer & { dataView?: DataView; end?: number };
+
+const SLICE_BYTES = 256 * 1024;
+const packer = new RowPacker();
+
+/** The length of the key that the binding last handed over, noted so that no slice of it need be made. */
+let keyLength = 0;
+
+/** Passes bytes through untouched. The binding's stock encoders are several times slower. */
+export const RAW_ENCODING = {
+  keyEncoder: {
+    writeKey(key: unknown, target: Buffer, start: number): number {
+      if (typeof key === 'string') return start + target.write(key, start, 'latin1');
+      target.set(key as Uint8Array, start);
+      return start + (key as Uint8Array).length;
+    },
+    readKey(source: Buffer, _start: number, end = source.length): Buffer {
+      keyLength = end;
+      return source;
+    },
+  },
+  encoder: { encode: (value: Buffer): Buffer => value, decode: (value: Buffer): Buffer => value },
+};
+
+export class RocksScan implements Scan {
+  #iterator: Iterator<{ key: unknown; value: unknown }> | undefined;
+
+  constructor(family: RocksDatabase, { from, below, reverse = false, bulk = false }: KeyRange) {
+    if (from !== undefined && below !== undefined && from >= below) return;
+    // In reverse `start` is the high key, yet the two flags still govern the low and the high bound.
+    const entries = family.getRange({
+      start: reverse ? below : from,
+      end: reverse ? from : below,
+      exclusiveStart: false,
+      inclusiveEnd: false,
+      reverse,
+      fillCache: !bulk,
+      asyncIO: false,
+    });
+    this.#iterator = entries[Symbol.iterator]();
+  }
+
+  get done(): boolean {
+    return this.#iterator === undefined;
+  }
+
+  read(count: number): Row[] {
+    const rows: Row[] = [];
+    try {
+      for (let size = 0; this.#iterator && rows.length < count && size < SLICE_BYTES; ) {
+        const next = this.#iterator.next();
+        if (next.done) {
+          this.close();
+          break;
+        }
+        const key = next.value.key as BindingBuffer;
+        const value = next.value.value as BindingBuffer;
+        const valueLength = value.end ?? value.length;
+        rows.push(packer.pack(key.dataView ?? viewOf(key), keyLength, value.dataView ?? viewOf(value), valueLength));
+        size += keyLength + valueLength;
+      }
+    } catch (error) {
+      throw translateFailure(error);
+    }
+    return rows;
+  }
+
+  close(): void {
+    this.#iterator?.return?.();
+    this.#iterator = undefined;
+  }
+}

@@ -1,0 +1,160 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RocksDatabase, Transaction } from '@harperfast/rocksdb-js';
+import { loadBinding, translateFailure } from './rocksdb-binding.ts';
+import { RAW_ENCODING, RocksScan } from './rocksdb-scan.ts';
+import {
+  type Engine,
+  type Key,
+  type KeyRange,
+  type Scan,
+  SPACES,
+  type Space,
+  type Store,
+  type Write,
+} from './store.ts';
+
+export interface RocksOptions {
+  readonly compression: 'snappy' | 'zstd';
+  /** Bytes of table blocks kept in memory, for all collections together. */
+  readonly cacheSize: number;
+  /** Table files that one collection keeps open, or -1 for all. */
+  readonly maxOpenFiles: number;
+}
+
+const FOLDER = 'rocksdb';
+const MIB = 1024 * 1024;
+/** Memory for writes that have not reached a table yet, for all collections together. */
+const WRITE_BUFFERS = 128 * MIB;
+
+/** Every thread makes its own engine, with the same options. The binding shares each database between them. */
+export async function rocksEngine(options: RocksOptions): Promise<Engine> {
+  const { RocksDatabase } = await loadBinding();
+  RocksDatabase.config({
+    blockCacheSize: options.cacheSize,
+    writeBufferManagerSize: WRITE_BUFFERS,
+    writeBufferManagerFlushPolicy: 'largestAcrossDBs',
+    // There is one writer, so the locks that let commits run side by side would only take memory.
+    commitThreads: 1,
+    occValidation: 'serial',
+  });
+
+  function openFamily(path: string, space: Space): RocksDatabase {
+    return RocksDatabase.open(path, {
+      ...RAW_ENCODING,
+      name: space === 'captures' ? 'default' : space,
+      compression: options.compression,
+      compressionForAllColumnFamilies: true,
+      maxOpenFiles: options.maxOpenFiles,
+      // The collection's journal is the write-ahead log.
+      disableWAL: true,
+      // Filters do nothing for range reads, and would double what an open table holds in memory.
+      bloomFilterBitsPerKey: 0,
+      writeBufferSize: 64 * MIB,
+      maxWriteBufferNumber: 3,
+      maxWriteBufferSizeToMaintain: 1,
+      parallelismThreads: 2,
+      maxLogFileSize: MIB,
+    });
+  }
+
+  return {
+    holdsStore: (collectionFolder) => existsSync(join(collectionFolder, FOLDER, 'CURRENT')),
+    async open(collectionFolder) {
+      mkdirSync(collectionFolder, { recursive: true });
+      const opened = new Map<Space, RocksDatabase>();
+      try {
+        for (const space of SPACES) opened.set(space, openFamily(join(collectionFolder, FOLDER), space));
+      } catch (error) {
+        for (const family of opened.values()) family.close();
+        throw translateFailure(error);
+      }
+      return new RocksStore(Object.fromEntries(opened) as Record<Space, RocksDatabase>);
+    },
+  };
+}
+
+/** One column family for each key space. */
+class RocksStore implements Store {
+  readonly #families: Record<Space, RocksDatabase>;
+  /** The captures' family, which also stands for the database as a whole. */
+  readonly #database: RocksDatabase;
+  readonly #revisions: Int32Array;
+
+  constructor(families: Record<Space, RocksDatabase>) {
+    this.#families = families;
+    this.#database = families.captures;
+    const counters = new ArrayBuffer(SPACES.length * Int32Array.BYTES_PER_ELEMENT);
+    this.#revisions = new Int32Array(this.#database.getUserSharedBuffer('revisions', counters));
+  }
+
+  async get(space: Space, key: Key): Promise<Buffer | undefined> {
+    try {
+      return this.#families[space].getBinarySync(key) as Buffer | undefined;
+    } catch (error) {
+      throw translateFailure(error);
+    }
+  }
+
+  scan(space: Space, range: KeyRange): Scan {
+    return new RocksScan(this.#families[space], range);
+  }
+
+  async write(writes: readonly Write[]): Promise<void> {
+    const touched = new Set<Space>();
+    const fill = (transaction: Transaction): void => {
+      const options = { transaction };
+      for (const { space, key, value } of writes) {
+        const family = this.#families[space];
+        if (value) family.putSync(key, value, options);
+        else family.removeSync(key, options);
+        touched.add(space);
+      }
+    };
+    // Nothing conflicts with the one writer, but a flush during a transaction makes RocksDB ask for a retry.
+    await this.#changing(() => this.#database.transaction(fill, { disableSnapshot: true, retryOnBusy: true }));
+    for (const space of touched) Atomics.add(this.#revisions, SPACES.indexOf(space), 1);
+  }
+
+  flush(): Promise<void> {
+    return this.#changing(() => this.#database.flush({ allowWriteStall: true }));
+  }
+
+  async compact(): Promise<void> {
+    await this.flush();
+    for (const space of SPACES) await this.#changing(() => this.#families[space].compact({ bottommost: true }));
+  }
+
+  /** Runs a change, first reviving a database that stopped taking them, as it does when the disk fills. */
+  async #changing(change: () => Promise<void>): Promise<void> {
+    try {
+      if (this.#database.getLastError()) {
+        this.#database.resume();
+        this.#database.setLastError(null);
+      }
+      await change();
+    } catch (error) {
+      throw translateFailure(error);
+    }
+  }
+
+  revision(space: Space): number {
+    return Atomics.load(this.#revisions, SPACES.indexOf(space));
+  }
+
+  async estimateCount(space: Space): Promise<number> {
+    return this.#families[space].getEstimatedKeyCount();
+  }
+
+  property(name: string): string | undefined {
+    return this.#database.getDBProperty(name);
+  }
+
+  async close(): Promise<void> {
+    try {
+      for (const space of SPACES) this.#families[space].close();
+    } catch (error) {
+      throw translateFailure(error);
+    }
+  }
+}

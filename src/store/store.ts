@@ -1,0 +1,115 @@
+/** The key spaces of one collection. Their names are persisted. */
+export const SPACES = ['captures', 'aliases', 'files', 'meta'] as const;
+export type Space = (typeof SPACES)[number];
+
+/** Bytes held one to a character, so that keys join and compare as strings do. Never empty. */
+export type Key = string;
+
+/** The longest key or bound that every store takes. */
+export const MAX_KEY_LENGTH = 2040;
+
+export interface KeyRange {
+  /** The lowest key wanted. Without it, the range starts at the first key. */
+  readonly from?: Key;
+  /** The lowest key past the range. Without it, the range runs to the last key. */
+  readonly below?: Key;
+  readonly reverse?: boolean;
+  /** A long scan, which should not push look-ups out of the cache. */
+  readonly bulk?: boolean;
+}
+
+/** How many bytes past a row's end may be read, so that rows can be copied a word at a time. */
+export const ROW_PADDING = 8;
+
+/** A key and its value, side by side in a buffer that other rows share and that never changes. */
+export interface Row {
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  readonly keyStart: number;
+  readonly valueStart: number;
+  readonly end: number;
+}
+
+/** Reads in bounded slices, so that a slice is awaited and never a row. */
+export interface Scan<T = Row> {
+  /** True once nothing is left. Until then, a slice may still turn out empty. */
+  readonly done: boolean;
+  /** The next `count` items, or fewer if they are large or the last. */
+  read(count: number): T[] | Promise<T[]>;
+  /** Releases a scan that is not done. Harmless on one that is. */
+  close(): void;
+}
+
+/** A put, or without a value a removal. */
+export interface Write {
+  readonly space: Space;
+  readonly key: Key | Uint8Array;
+  readonly value?: Uint8Array;
+}
+
+/** Ordered bytes. Any number of threads may read a store; one at a time writes. */
+export interface Store {
+  get(space: Space, key: Key): Promise<Buffer | undefined>;
+  /** Sees the store as it was when the scan began. */
+  scan(space: Space, range: KeyRange): Scan;
+  /** Applies all of the writes, in order, or none. A crash may undo the latest calls that were not flushed. */
+  write(writes: readonly Write[]): Promise<void>;
+  /** Makes every finished write durable. */
+  flush(): Promise<void>;
+  /** A number that has changed, on every thread, by the time that a write to the space finishes. */
+  revision(space: Space): number;
+  estimateCount(space: Space): Promise<number>;
+  /** One of the engine's own statistics, if it has one of that name. */
+  property(name: string): string | undefined;
+  /** Rewrites the store to take as little room as it can. */
+  compact(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Makes and finds stores. */
+export interface Engine {
+  holdsStore(collectionFolder: string): boolean;
+  /** Opens the store in a collection's folder, making an empty one if there is none. */
+  open(collectionFolder: string): Promise<Store>;
+}
+
+export function keyOf(row: Row): Key {
+  return row.bytes.toString('latin1', row.keyStart, row.valueStart);
+}
+
+export function valueIn(row: Row): Buffer {
+  return row.bytes.subarray(row.valueStart, row.end);
+}
+
+/** The range of the keys that start with `prefix`. */
+export function startingWith(prefix: Key): KeyRange {
+  let last = prefix.length - 1;
+  while (last >= 0 && prefix.charCodeAt(last) === 0xff) last--;
+  const below = last < 0 ? undefined : prefix.slice(0, last) + String.fromCharCode(prefix.charCodeAt(last) + 1);
+  return { from: prefix || undefined, below };
+}
+
+/** The lowest key above `key`. */
+export function successor(key: Key): Key {
+  return `${key}\0`;
+}
+
+const SLICE_ROWS = 512;
+
+/** The slices of a scan, which is closed however the loop over them ends. */
+export async function* slicesOf<T>(scan: Scan<T>): AsyncGenerator<T[]> {
+  try {
+    while (!scan.done) yield await scan.read(SLICE_ROWS);
+  } finally {
+    scan.close();
+  }
+}
+
+export async function firstRow(store: Store, space: Space, range: KeyRange): Promise<Row | undefined> {
+  const scan = store.scan(space, range);
+  try {
+    return (await scan.read(1))[0];
+  } finally {
+    scan.close();
+  }
+}
