@@ -1,0 +1,71 @@
+const SPACE = 0x20;
+const TAB = 0x09;
+
+/** More columns than this are counted but not kept. No layout is as wide. */
+export const MAX_COLUMNS = 128;
+
+export function isBlank(byte: number): boolean {
+  return byte === SPACE || byte === TAB;
+}
+
+/** Where the columns of one line start and end. One instance serves for line after line. */
+export class Columns {
+  bytes: Buffer = Buffer.alloc(0);
+  count = 0;
+  readonly starts = new Int32Array(MAX_COLUMNS);
+  readonly ends = new Int32Array(MAX_COLUMNS);
+
+  /** Splits at every blank, since Heritrix and wget write empty fields. If the first is a tab, only tabs count. */
+  split(bytes: Buffer, start: number, end: number): void {
+    this.bytes = bytes;
+    this.count = 0;
+    let tabbed = false;
+    let from = start;
+    for (let at = start; at < end; at++) {
+      const byte = bytes[at];
+      if (byte > SPACE || !isBlank(byte)) continue;
+      if (this.count === 0) tabbed = byte === TAB;
+      else if (tabbed && byte === SPACE) continue;
+      this.#add(from, at);
+      from = at + 1;
+    }
+    this.#add(from, end);
+  }
+
+  #add(start: number, end: number): void {
+    const column = this.count++;
+    if (column >= MAX_COLUMNS) return;
+    this.starts[column] = start;
+    this.ends[column] = end;
+    while (this.starts[column] < end && this.bytes[this.starts[column]] === SPACE) this.starts[column]++;
+    while (this.ends[column] > this.starts[column] && this.bytes[this.ends[column] - 1] === SPACE) this.ends[column]--;
+  }
+
+  text(column: number): string {
+    return column < 0 ? '' : this.bytes.toString('utf8', this.starts[column], this.ends[column]);
+  }
+
+  isEmpty(column: number): boolean {
+    return column >= 0 && this.starts[column] === this.ends[column];
+  }
+
+  /** Drops the empty columns, as if runs of blanks had been one. Returns whether there were any. */
+  dropEmpty(): boolean {
+    const before = this.count;
+    if (before > MAX_COLUMNS) return false;
+    for (let column = before - 1; column >= 0; column--) if (this.isEmpty(column)) this.#remove(column, 1);
+    return this.count < before;
+  }
+
+  /** Makes one column of those from `first` to `last`, with the blanks between them. */
+  join(first: number, last: number): void {
+    this.ends[first] = this.ends[last];
+    this.#remove(first + 1, last - first);
+  }
+
+  #remove(first: number, count: number): void {
+    this.starts.copyWithin(first, first + count);
+    this.ends.copyWithin(first, first + count);
+    this.count -= count;
+  }
+}

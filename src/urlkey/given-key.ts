@@ -1,0 +1,4 @@
+/** A key that a user gave, with whatever no key can hold escaped as the canonicaliser would escape it. */
+export function givenKey(text: string): string {
+  return text.replace(/[^!-~]+/g, (run) => Buffer.from(run).toString('hex').replace(/../g, '%$&'));
+}
