@@ -18,7 +18,7 @@ export function bareNumberAddress(host: string): string | undefined {
 export function lenientIpv4(host: string): string | undefined {
   const parts = host.split('.', 6);
   if (parts.length > 1 && parts.at(-1) === '') parts.pop();
-  if (parts.length > 4) return undefined;
+  if (host === '' || parts.length > 4) return undefined;
   let address = 0;
   for (const [index, part] of parts.entries()) {
     const value = numberIn(part);
@@ -31,6 +31,7 @@ export function lenientIpv4(host: string): string | undefined {
 }
 
 function numberIn(part: string): number {
+  if (part === '') return 0;
   if (/^0x[\da-f]+$/i.test(part)) return Number.parseInt(part, 16);
   if (/^0[0-7]*$/.test(part)) return Number.parseInt(part, 8);
   return /^[1-9]\d*$/.test(part) ? Number(part) : Number.NaN;
@@ -44,10 +45,20 @@ export function isIpv6Literal(text: string): boolean {
 
 /** A bracketed IPv6 host in the form of RFC 5952, or as a dotted quad if it is a mapped IPv4 address. */
 export function ipv6Host(host: string): string | undefined {
-  const groups = host.startsWith('[') && host.endsWith(']') ? groupsOf(host.slice(1, -1)) : undefined;
+  const groups = bracketedGroups(host);
   if (groups === undefined) return undefined;
   const mapped = groups[5] === 0xffff && groups.slice(0, 5).every((group) => group === 0);
   return mapped ? dottedQuad(groups[6] * 0x10000 + groups[7]) : `[${shortestForm(groups)}]`;
+}
+
+/** A bracketed IPv6 host in the form of RFC 5952, all in hex. */
+export function ipv6Text(host: string): string | undefined {
+  const groups = bracketedGroups(host);
+  return groups && `[${shortestForm(groups)}]`;
+}
+
+function bracketedGroups(host: string): number[] | undefined {
+  return host.startsWith('[') && host.endsWith(']') ? groupsOf(host.slice(1, -1)) : undefined;
 }
 
 function groupsOf(address: string): number[] | undefined {

@@ -1,6 +1,6 @@
 const SESSION_PARAMETER =
   /^(?:jsessionid=[0-9a-z]{10}|(?:sessionid|phpsessid|sid|aspsessionid[a-z]{8})=[0-9a-z]{16})[0-9a-z]*$/;
-const COLD_FUSION_SESSION = /(?:^|&)cfid=[0-9a-z-]+&cftoken=[0-9a-z-]+/;
+const COLD_FUSION_SESSION = /(?:^|&)cfid=[0-9a-z]+&cftoken=[0-9a-z-]+/;
 const ASP_SESSION_SEGMENT = /\/\([0-9a-z]{24}\)(?=\/)/g;
 const JAVA_SESSION_SUFFIX = /;jsessionid=[0-9a-z]{32}$/;
 

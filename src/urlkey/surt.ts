@@ -1,9 +1,10 @@
 import { normaliseEscapes } from './escapes.ts';
 import { asciiHost } from './idna.ts';
 import { bareNumberAddress, ipv6Host } from './ip-address.ts';
-import { schemedKey } from './schemed-key.ts';
+import { lowerCase } from './lower-case.ts';
 import { isSessionParameter, withoutColdFusionSession, withoutPathSessions } from './session-ids.ts';
-import { parseWebUrl, trimControls, type WebUrl } from './web-url.ts';
+import { tidyUrl } from './tidy-url.ts';
+import { isHostName, parseWebUrl, trimControls, type WebUrl } from './web-url.ts';
 
 const HAS_SCHEME = /^[^/:]*:/;
 /** A name and a port, told from a scheme and a number (`tel:911`) by a dot, by a path, or by being an address. */
@@ -16,13 +17,10 @@ export function surtOf(url: string): string {
   const bare = url.replace(/[\t\n\r]/g, '');
   const absolute = HAS_SCHEME.test(bare) && !HOST_AND_PORT.test(bare) ? bare : `http://${bare}`;
   const parsed = parseWebUrl(trimControls(absolute));
-  if (parsed === undefined) return schemedKey(url);
-  const canonical = canonicalParts(parsed);
-  if (!/[/:?@[]/.test(canonical.host)) return format(canonical);
-  // Quirk, decoded delimiters: one that was escaped in the host counts when the URL is read again.
-  const text = urlText(canonical);
-  const reread = parseWebUrl(text);
-  return reread === undefined ? schemedKey(text) : format(reread, text.includes('?') && reread.query === '');
+  const canonical = (parsed && urlText(canonicalParts(parsed))) ?? tidyUrl(url);
+  // Quirk, second reading: the key is made from the canonical text, so a delimiter that was decoded now counts.
+  const reread = parseWebUrl(canonical);
+  return reread === undefined ? canonical : format(reread);
 }
 
 function canonicalParts({ scheme, host, port, path, query }: WebUrl): WebUrl {
@@ -31,20 +29,20 @@ function canonicalParts({ scheme, host, port, path, query }: WebUrl): WebUrl {
     host: canonicalHost(host),
     port: port === DEFAULT_PORTS[scheme] ? undefined : port,
     path: canonicalPath(path),
-    query: canonicalQuery(query),
+    query: canonicalQuery(query ?? ''),
   };
 }
 
 function canonicalHost(host: string): string {
   const tidy = host.replaceAll('..', '.').replace(/\.$/, '');
-  const name = normaliseEscapes(asciiHost(tidy).toLowerCase());
+  const name = normaliseEscapes(lowerCase(asciiHost(tidy) ?? tidy));
   return (ipv6Host(name) ?? bareNumberAddress(name) ?? name).replace(/^www\d*\./, '');
 }
 
 /** Quirk, escaped capitals: lower-casing comes before decoding, here and in the host and query, so `%41` is `A`. */
 function canonicalPath(path: string): string {
   const segments: string[] = [];
-  for (const segment of normaliseEscapes(path.toLowerCase()).split('/')) {
+  for (const segment of normaliseEscapes(lowerCase(path)).split('/')) {
     if (segment === '..') segments.pop();
     else if (segment !== '.' && segment !== '') segments.push(segment);
   }
@@ -52,19 +50,26 @@ function canonicalPath(path: string): string {
 }
 
 /** Quirk, sorting before decoding: `%7a=1&b=2` stays in that order. */
-function canonicalQuery(query: string): string {
-  const parameters = query.toLowerCase().split('&');
+function canonicalQuery(query: string): string | undefined {
+  const parameters = lowerCase(query).split('&');
   const kept = parameters.filter((parameter) => parameter !== '' && !isSessionParameter(parameter));
-  return withoutColdFusionSession(normaliseEscapes(kept.sort().join('&')));
+  return withoutColdFusionSession(normaliseEscapes(kept.sort().join('&'))) || undefined;
 }
 
-function urlText({ scheme, host, port, path, query }: WebUrl): string {
+/** Undefined if decoding has put a delimiter in the host. A colon is taken for part of an IPv6 address. */
+function urlText({ scheme, host, port, path, query }: WebUrl): string | undefined {
   const name = host.includes(':') && !host.startsWith('[') ? `[${host}]` : host;
-  return `${scheme}://${name}${port === undefined ? '' : `:${port}`}${path}${query && `?${query}`}`;
+  if (!name.startsWith('[') && !isHostName(name)) return undefined;
+  const server = `${name}${labelled(':', port)}`;
+  return `${scheme}:${server && `//${server}`}${path}${labelled('?', query)}`;
 }
 
-function format({ host, port, path, query }: WebUrl, emptyQuery = false): string {
-  return `${reversed(host)}${port === undefined ? '' : `:${port}`}${path}${query || emptyQuery ? `?${query}` : ''}`;
+function format({ host, port, path, query }: WebUrl): string {
+  return `${reversed(host)}${labelled(':', port)}${path}${labelled('?', query)}`;
+}
+
+function labelled(mark: string, part: string | number | undefined): string {
+  return part === undefined ? '' : `${mark}${part}`;
 }
 
 function reversed(host: string): string {

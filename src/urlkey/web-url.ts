@@ -6,7 +6,7 @@ export interface WebUrl {
   readonly host: string;
   readonly port: number | undefined;
   readonly path: string;
-  readonly query: string;
+  readonly query: string | undefined;
 }
 
 /** Quirk, Java's schemes: these are the ones that its `URL` class opens, so their keys have no scheme. */
@@ -19,7 +19,8 @@ export function parseWebUrl(url: string): WebUrl | undefined {
   if (found === null) return undefined;
   const scheme = found[1].toLowerCase();
   const [reference] = cut(url.slice(found[0].length), '#');
-  const [hierarchy, query] = cut(reference, '?');
+  const [hierarchy, afterMark] = cut(reference, '?');
+  const query = reference.includes('?') ? afterMark : undefined;
   if (scheme === 'mailto' && trimControls(reference) === '') return undefined;
   if (scheme === 'mailto' || !hierarchy.startsWith('//') || hierarchy.startsWith('////')) {
     return { scheme, host: '', port: undefined, path: hierarchy, query };
@@ -35,13 +36,18 @@ function parseServer(authority: string): Pick<WebUrl, 'host' | 'port'> | undefin
   if (server.includes('@')) return { host: '', port: undefined };
   const bracketed = server.startsWith('[');
   const host = bracketed ? server.slice(0, server.indexOf(']') + 1) : cut(server, ':')[0];
-  if (bracketed && !isIpv6Literal(host.slice(1, -1))) return undefined;
+  if (bracketed ? !isIpv6Literal(host.slice(1, -1)) : !isHostName(host)) return undefined;
   const suffix = server.slice(host.length);
   if (suffix === '' || suffix === ':') return { host, port: undefined };
   // Quirk, signed ports: `+80` is 80, and `-1` is no port.
   const port = /^:[+-]?\d+$/.test(suffix) ? Number(suffix.slice(1)) : Number.NaN;
   if (port === -1) return { host, port: undefined };
   return port >= 0 && port <= LARGEST_PORT ? { host, port } : undefined;
+}
+
+/** Whether a host is free of delimiters and ASCII control characters. */
+export function isHostName(host: string): boolean {
+  return !/[/?@[\]]|[^ -~\u0080-\uffff]/.test(host);
 }
 
 /** The text before and after the first `separator`. */

@@ -1,6 +1,6 @@
 import { decodeNested, escapeAll } from './escapes.ts';
 import { asciiHost } from './idna.ts';
-import { ipv6Host, lenientIpv4 } from './ip-address.ts';
+import { ipv6Text, lenientIpv4 } from './ip-address.ts';
 import { isSessionParameter, withoutPathSessions } from './session-ids.ts';
 import { cut, trimControls } from './web-url.ts';
 
@@ -20,10 +20,16 @@ const UNSAFE_IN_PATH = /[^!"$&->@-~]+/g;
 const UNSAFE_IN_PARAMETER = /[^!"$'-<>-~]+/g;
 
 /** The key of a URL that has no SURT, such as `dns:` or one with a bad port: the URL itself, tidied. */
-export function schemedKey(url: string): string {
+export function tidyUrl(url: string): string {
   const bare = trimControls(url).replace(/[\t\n\r]/g, '');
   const [name, afterScheme] = /^[a-z][^:]*:/i.test(bare) ? cut(bare, ':') : ['http', bare];
-  const scheme = name.toLowerCase();
+  const scheme = encode(
+    encode(
+      name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()),
+      UNSAFE_IN_HOST,
+    ),
+    UNSAFE_IN_HOST,
+  );
   const [hierarchy, query] = cut(cut(afterScheme, '#')[0], '?');
   const hasServer = SERVER_SCHEMES.has(scheme);
   const { authority, path } = splitAuthority(scheme, hasServer ? hierarchy.replaceAll('\\', '/') : hierarchy);
@@ -49,13 +55,14 @@ function canonicalServer(scheme: string, authority: string): string {
 
 function canonicalHost(host: string, isDomain: boolean): string {
   const decoded = decodeNested(host);
-  const address = ipv6Host(decoded) ?? lenientIpv4(decoded) ?? decoded;
+  const address = ipv6Text(decoded) ?? lenientIpv4(decoded) ?? decoded;
   const name = address.replace(/\.+/g, '.').replace(/^\.|\.$/g, '');
-  return recode(isDomain ? asciiHost(name).toLowerCase() : name, UNSAFE_IN_HOST).replace(/^www\d*\./, '');
+  return recode((isDomain && asciiHost(name)?.toLowerCase()) || name, UNSAFE_IN_HOST).replace(/^www\d*\./, '');
 }
 
 function canonicalPath(path: string, hasServer: boolean): string {
   let text = recode(path, UNSAFE_IN_PATH);
+  if (hasServer) text = text.replaceAll('\\', '/');
   if (text.startsWith('/')) text = withoutDotSegments(text);
   if (hasServer) text = `/${text}`.replace(/\/+/g, '/');
   text = withoutPathSessions(text.toLowerCase());
@@ -88,5 +95,9 @@ function canonicalParameter(parameter: string): string {
 }
 
 function recode(text: string, unsafe: RegExp): string {
-  return decodeNested(text).replace(unsafe, (run) => escapeAll(run).toUpperCase());
+  return encode(decodeNested(text), unsafe);
+}
+
+function encode(text: string, unsafe: RegExp): string {
+  return text.replace(unsafe, (run) => escapeAll(run).toUpperCase());
 }
