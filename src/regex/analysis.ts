@@ -1,27 +1,5 @@
 import { childrenOf, nodesOf, type Repeat, refusal, type Tree } from './tree.ts';
 
-/** RE2 takes no larger count, nor nested counts with a larger product. */
-const LARGEST_LINEAR_COUNT = 1000;
-
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
-}
-
-function copiesOf(tree: Tree): number {
-  return tree.kind === 'repeat' ? Math.max(1, tree.max === Infinity ? tree.min : tree.max) : 1;
-}
-
-/** The number of characters, classes and operators once every count is written out. */
-export function expandedSize(tree: Tree): number {
-  return (tree.kind === 'sequence' ? 0 : 1) + copiesOf(tree) * sum(childrenOf(tree).map(expandedSize));
-}
-
-export function needsBacktracking(tree: Tree, outerCopies = 1): boolean {
-  const copies = outerCopies * copiesOf(tree);
-  if (copies > LARGEST_LINEAR_COUNT || ['look', 'atomic', 'reference'].includes(tree.kind)) return true;
-  return childrenOf(tree).some((child) => needsBacktracking(child, copies));
-}
-
 /** Whether it can match no text, where `assertionsHold` says what to assume of anchors and the like. */
 function canBeEmpty(tree: Tree, assertionsHold = true): boolean {
   if (tree.kind === 'anchor' || tree.kind === 'look' || tree.kind === 'reference') return assertionsHold;

@@ -7,7 +7,7 @@ const LAST_CODE_POINT = 0x10ffff;
 
 export function union(...sets: CharSet[]): CharSet {
   const merged: [number, number][] = [];
-  for (const [first, last] of [...new Set(sets)].flat().sort((a, b) => a[0] - b[0])) {
+  for (const [first, last] of ([] as Range[]).concat(...new Set(sets)).sort((a, b) => a[0] - b[0])) {
     const previous = merged.at(-1);
     if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
     else merged.push([first, last]);
@@ -25,33 +25,46 @@ export function intersection(...sets: CharSet[]): CharSet {
   return complement(union(...sets.map(complement)));
 }
 
-/** Where the scan of Unicode is cut: high surrogates must not pair with low ones, and planes keep the strings small. */
-const STRETCHES = [0, 0xdc00, ...Array.from({ length: 17 }, (_, plane) => (plane + 1) << 16)];
+/** The parts of Unicode that hold characters, cut so that high surrogates do not pair with low ones. */
+const SCANNED: CharSet = [
+  [0, 0xdbff],
+  [0xdc00, 0xffff],
+  [0x10000, 0x3ffff],
+  [0xe0000, 0xeffff],
+];
 
-function textOf(start: number, end: number): string {
-  const bytes = Buffer.allocUnsafe(4 * (end - start));
-  const view = new DataView(bytes.buffer, bytes.byteOffset);
-  let length = 0;
-  for (let code = start; code < end; code++) {
-    if (code > 0xffff) view.setUint16(2 * length++, 0xd7c0 + (code >> 10), true);
-    view.setUint16(2 * length++, code > 0xffff ? 0xdc00 + (code & 0x3ff) : code, true);
+/** The other planes are unassigned or private, so all but their last two code points are alike. */
+const SAMPLED = [4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 16].flatMap((plane): CharSet => {
+  const start = plane << 16;
+  return [
+    [start, start + 0xfffd],
+    [start + 0xfffe, start + 0xffff],
+  ];
+});
+
+function textOf([first, last]: Range): string {
+  let text = '';
+  for (let start = first; start <= last; start += 1024) {
+    text += String.fromCodePoint(...new Array<number>(1024).fill(start).map((code, i) => code + i));
   }
-  return bytes.toString('utf16le', 0, 2 * length);
+  return text;
 }
 
+let scannedTexts: string[] | undefined;
 const resolved = new Map<string, CharSet>();
 
-/** The members of a JavaScript class, given without its brackets, found by trying it on every code point. */
+/** The members of a JavaScript class, given without its brackets, found by trying it on all of Unicode. */
 export function membersOf(body: string): CharSet {
   const known = resolved.get(body);
   if (known) return known;
   const runs = new RegExp(`([${body}]+)|[^${body}]+`, 'gv');
-  const ranges: Range[] = [];
-  // Only properties, which have braces, reach beyond the ideographic space.
-  const cuts = body.includes('{') ? STRETCHES : [0, 0x3001];
-  for (const [i, start] of cuts.slice(0, -1).entries()) {
+  // Only properties, which have braces, reach beyond the line and paragraph separators.
+  if (body.includes('{')) scannedTexts ??= SCANNED.map(textOf);
+  const ranges = SAMPLED.filter(([first]) => String.fromCodePoint(first).replace(runs, '$1'));
+  for (const [i, text] of (scannedTexts ?? [textOf([0, 0x2029])]).entries()) {
+    const [start] = SCANNED[i];
     const width = start > 0xffff ? 2 : 1;
-    for (const { index, 1: run } of textOf(start, cuts[i + 1]).matchAll(runs)) {
+    for (const { index, 1: run } of text.matchAll(runs)) {
       if (run) ranges.push([start + index / width, start + (index + run.length) / width - 1]);
     }
   }
@@ -85,8 +98,11 @@ export function literalRange(first: number, last: number, flags: string): CharSe
   const range: CharSet = [[first, last]];
   if (!flags.includes('i')) return range;
   if (!flags.includes('u')) {
-    const letters = intersection(range, membersOf('A-Za-z'));
-    return union(range, ...letters.map(([from, to]): CharSet => [[from ^ 0x20, to ^ 0x20]]));
+    const otherCase = [0x41, 0x61]
+      .map((a): Range => [Math.max(first, a), Math.min(last, a + 25)])
+      .filter(([from, to]) => from <= to)
+      .map(([from, to]): Range => [from ^ 0x20, to ^ 0x20]);
+    return union(range, otherCase);
   }
   unicodeCases ??= listCases();
   const cases = unicodeCases;

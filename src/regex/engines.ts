@@ -12,11 +12,11 @@ export type Tester = (value: string) => boolean;
 /** The first matches in a text, up to a number. */
 export type Searcher = (text: string, most: number) => Match[];
 
-export function linearTester(tree: Tree, cacheBytes: number): Tester {
+export function linearTester(tree: Tree, size: number): Tester {
   const program = RE2JS.compile(print(tree, { backtracking: false, searching: false }));
   // re2js has no option for this, and would let the states of every pattern grow to 8 MiB.
   const { dfa } = program.re2();
-  dfa.stateBudget = dfa.memBudget = cacheBytes;
+  dfa.stateBudget = dfa.memBudget = Math.min(2 ** 18 + 1024 * size, 2 ** 22);
   return (value) => program.testExact(value);
 }
 

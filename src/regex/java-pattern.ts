@@ -1,5 +1,6 @@
 import { quote, SpinifexError } from '../errors.ts';
-import { checkLoops, checkSupported, expandedSize, needsBacktracking } from './analysis.ts';
+import { checkLoops, checkSupported } from './analysis.ts';
+import { expandedSize, longestCheapValue, needsBacktracking, regExpWeight } from './cost.ts';
 import {
   backtrackingSearcher,
   backtrackingTester,
@@ -10,7 +11,7 @@ import {
   type Tester,
 } from './engines.ts';
 import { parse } from './parser.ts';
-import { TIME_LIMIT_MS, withinTimeLimit } from './time-limit.ts';
+import { withinTimeLimit } from './time-limit.ts';
 import { nodesOf, refusal, type Tree } from './tree.ts';
 
 /**
@@ -29,8 +30,12 @@ export interface JavaPattern {
   findAll(text: string): string[];
 }
 
+const MATCH_LIMIT_MS = 100;
+/** A backstop with room for the longest pattern on a thread that has compiled nothing yet. */
+const COMPILE_LIMIT_MS = 250;
 const LONGEST_PATTERN = 32_768;
 const LARGEST_EXPANSION = 50_000;
+const HEAVIEST_REGEXP = 40_000;
 const CACHED_PATTERNS = 16;
 
 /** Characters times pattern size that the linear engine gets through in some 20 ms at its worst. */
@@ -50,53 +55,47 @@ export function compileJavaPattern(source: string): JavaPattern {
 }
 
 function compile(source: string): JavaPattern {
-  if (source.length > LONGEST_PATTERN)
-    throw refusal(`Pattern longer than ${LONGEST_PATTERN} characters`, LONGEST_PATTERN);
-  return compileStep(() => new CompiledPattern(source));
-}
-
-function compileStep<T>(step: () => T): T {
-  const done = withinTimeLimit(step);
-  if (!done) throw new SyntaxError('Pattern too complex to compile in time');
+  if (source.length > LONGEST_PATTERN) throw refusal('Pattern too long: the limit is passed', LONGEST_PATTERN);
+  const done = withinTimeLimit(() => new CompiledPattern(source), COMPILE_LIMIT_MS);
+  if (!done) throw new SyntaxError(`Pattern too complex to compile within ${COMPILE_LIMIT_MS} ms`);
   return done.value;
 }
 
+/** Chooses an engine for each text, and builds it on first use, under the time limit of that call. */
 class CompiledPattern implements JavaPattern {
   readonly #source: string;
   readonly #tree: Tree;
   readonly #size: number;
+  readonly #fitsRegExp: boolean;
+  readonly #longestCheapValue: number = -1;
   /** Finds something in the texts that the linear engine cannot take. */
-  readonly #needsBacktracking: RegExp | undefined;
-  #linear: { test?: Tester; search?: Searcher } = {};
+  readonly #beyondLinear: RegExp | undefined;
   readonly #backtracking: { test?: Tester; search?: Searcher } = {};
+  #linear: { test?: Tester; search?: Searcher } = {};
 
   constructor(source: string) {
+    const tree = parse(source);
     this.#source = source;
-    this.#tree = parse(source);
-    this.#size = expandedSize(this.#tree) + 1;
-    if (this.#size > LARGEST_EXPANSION) throw new SyntaxError('Pattern too large');
-    checkSupported(this.#tree);
-    checkLoops(this.#tree);
-    const exceptions = new Set(nodesOf(this.#tree).flatMap((node) => (node.kind === 'anchor' && node.unless) || []));
-    if (needsBacktracking(this.#tree)) this.#needsBacktracking = /^/;
-    else if (exceptions.size > 0) this.#needsBacktracking = new RegExp([...exceptions].join('|'));
+    this.#tree = tree;
+    this.#size = expandedSize(tree) + 1;
+    if (this.#size > LARGEST_EXPANSION) {
+      throw new SyntaxError(`Pattern too large: over ${LARGEST_EXPANSION} elements once its counts are written out`);
+    }
+    checkSupported(tree);
+    checkLoops(tree);
+    this.#fitsRegExp = regExpWeight(tree) <= HEAVIEST_REGEXP;
+    if (needsBacktracking(tree)) {
+      if (!this.#fitsRegExp) throw new SyntaxError('Pattern too large for one that needs backtracking');
+      this.#beyondLinear = /^/;
+      return;
+    }
+    const exceptions = new Set(nodesOf(tree).flatMap((node) => (node.kind === 'anchor' && node.unless) || []));
+    if (exceptions.size > 0) this.#beyondLinear = new RegExp([...exceptions].join('|'));
+    if (this.#fitsRegExp) this.#longestCheapValue = longestCheapValue(tree);
   }
 
   matchEach(values: readonly string[]): boolean[] {
-    const results: boolean[] = [];
-    const test = this.#linear.test;
-    const deadline = performance.now() + UNWATCHED_MS;
-    let steps = 0;
-    for (const value of values) {
-      const cost = (value.length + 1) * this.#size;
-      if (!test || cost > UNWATCHED_STEPS || this.#needsBacktracking?.test(value)) break;
-      steps += cost;
-      if (steps > UNWATCHED_STEPS) {
-        if (performance.now() > deadline) break;
-        steps = cost;
-      }
-      results.push(test(value));
-    }
+    const results = this.#matchUnwatched(values);
     if (results.length === values.length) return results;
     return this.#watched(() => {
       while (results.length < values.length) results.push(this.#test(values[results.length]));
@@ -112,39 +111,70 @@ class CompiledPattern implements JavaPattern {
     return this.#search(text, Infinity).map(([whole]) => whole ?? '');
   }
 
+  /** Answers for the leading values, as long as each is sure to be quick and little time has gone. */
+  #matchUnwatched(values: readonly string[]): boolean[] {
+    const results: boolean[] = [];
+    const deadline = performance.now() + UNWATCHED_MS;
+    let stepsSinceClock = 0;
+    for (const value of values) {
+      const cheap = value.length <= this.#longestCheapValue;
+      const test = cheap ? this.#backtracking.test : this.#linear.test;
+      const steps = (value.length + 4) * this.#size;
+      if (!test || steps > UNWATCHED_STEPS || (!cheap && this.#beyondLinear?.test(value))) break;
+      stepsSinceClock += steps;
+      if (stepsSinceClock > UNWATCHED_STEPS) {
+        if (performance.now() > deadline) break;
+        stepsSinceClock = steps;
+      }
+      results.push(test(value));
+    }
+    return results;
+  }
+
   #test(value: string): boolean {
-    if (this.#needsBacktracking?.test(value)) {
+    if (value.length <= this.#longestCheapValue || this.#mustBacktrack(value)) {
       this.#backtracking.test ??= backtrackingTester(this.#tree);
       return this.#backtracking.test(value);
     }
-    this.#linear.test ??= linearTester(this.#tree, Math.min(2 ** 18 + 1024 * this.#size, 2 ** 23));
+    this.#linear.test ??= linearTester(this.#tree, this.#size);
     return this.#linear.test(value);
   }
 
   #search(text: string, most: number): Match[] {
-    if (this.#needsBacktracking?.test(text)) {
+    if (this.#mustBacktrack(text)) {
       return this.#watched(() => {
         this.#backtracking.search ??= backtrackingSearcher(this.#tree);
         return this.#backtracking.search(text, most);
       });
     }
-    const cost = (text.length + 1) * this.#size * Math.min(most, text.length + 1);
-    if (this.#linear.search && cost <= UNWATCHED_STEPS) return this.#linear.search(text, most);
+    // The search for each match may read to the end of the text.
+    const steps = (text.length + 1) * this.#size * Math.min(most, text.length + 1);
+    if (this.#linear.search && steps <= UNWATCHED_STEPS) return this.#linear.search(text, most);
     return this.#watched(() => {
       this.#linear.search ??= linearSearcher(this.#tree);
       return this.#linear.search(text, most);
     });
   }
 
+  #mustBacktrack(text: string): boolean {
+    if (!this.#beyondLinear?.test(text)) return false;
+    if (!this.#fitsRegExp) throw this.#tooCostly();
+    return true;
+  }
+
   #watched<T>(work: () => T): T {
-    const done = withinTimeLimit(work, () => {
+    const done = withinTimeLimit(work, MATCH_LIMIT_MS, () => {
       this.#linear = {};
     });
-    if (done) return done.value;
-    throw new SpinifexError(
+    if (!done) throw this.#tooCostly();
+    return done.value;
+  }
+
+  #tooCostly(): SpinifexError {
+    return new SpinifexError(
       'too-costly',
-      `The pattern ${quote(this.#source)} needs more than ${TIME_LIMIT_MS} ms or too much stack for these values. ` +
-        'Simplify it: avoid nested repetition, large counts, lookaround and backreferences.',
+      `The pattern ${quote(this.#source)} takes too long to match. ` +
+        'Shorten it, or avoid nested repetition, large counts, lookaround and backreferences.',
     );
   }
 }

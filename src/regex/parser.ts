@@ -200,7 +200,8 @@ class Parser {
   /** Passes over \Q and \E, and under the flag `x` over spaces and comments, then says whether anything is left. */
   #atEnd(): boolean {
     for (;;) {
-      if (this.#takeHere(this.#quoting ? /\\E/y : /\\Q/y)) this.#quoting = !this.#quoting;
+      if (this.#source[this.#at] === '\\' && this.#takeHere(this.#quoting ? /\\E/y : /\\Q/y))
+        this.#quoting = !this.#quoting;
       else if (this.#quoting || !this.#flags.includes('x')) break;
       else if (!this.#takeHere(this.#flags.includes('d') ? /[ \t-\r]+|#[^\n]*/y : /[ \t-\r]+|#(?:(?!\x85).)*/y)) break;
     }
