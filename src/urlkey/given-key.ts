@@ -1,4 +1,6 @@
+import { escapeAll } from './escapes.ts';
+
 /** A key that a user gave, with whatever no key can hold escaped as the canonicaliser would escape it. */
 export function givenKey(text: string): string {
-  return text.replace(/[^!-~]+/g, (run) => Buffer.from(run).toString('hex').replace(/../g, '%$&'));
+  return text.replace(/[^!-~]+/g, escapeAll);
 }

@@ -23,7 +23,7 @@ export function requestFromKey(
   canonicaliser: Canonicaliser,
 ): CapturedRequest | undefined {
   if (!lineKey.includes(METHOD_PARAMETER)) return undefined;
-  const inUrl = parametersOf(canonicaliser.keyOf(url));
+  const inUrl = parametersOf(canonicaliser.plainKeyOf(url));
   if (inUrl.some(isMethod)) return undefined;
   const added = without(parametersOf(lineKey), inUrl);
   const method = added.find(isMethod);

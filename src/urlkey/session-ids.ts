@@ -16,18 +16,18 @@ export function withoutColdFusionSession(query: string): string {
 
 /** Drops ASP.NET's cookieless session segment and a final `;jsessionid=` from a lower-case path. */
 export function withoutPathSessions(path: string): string {
-  return withoutAspSegment(path, ASP_SESSION_SEGMENT).replace(JAVA_SESSION_SUFFIX, '');
+  return withoutAspSegment(path).replace(JAVA_SESSION_SUFFIX, '');
 }
 
 /** Drops the first such segment that has an `.aspx` page after it, with no `?` in between. */
-function withoutAspSegment(path: string, segment: RegExp): string {
+function withoutAspSegment(path: string): string {
   if (!path.includes('.aspx')) return path;
   const stretches = path.split('?');
   for (const [index, stretch] of stretches.entries()) {
-    segment.lastIndex = 0;
-    const found = segment.exec(stretch);
-    if (found === null || !stretch.includes('.aspx', segment.lastIndex + 2)) continue;
-    stretches[index] = stretch.slice(0, found.index) + stretch.slice(segment.lastIndex);
+    ASP_SESSION_SEGMENT.lastIndex = 0;
+    const found = ASP_SESSION_SEGMENT.exec(stretch);
+    if (found === null || !stretch.includes('.aspx', ASP_SESSION_SEGMENT.lastIndex + 2)) continue;
+    stretches[index] = stretch.slice(0, found.index) + stretch.slice(ASP_SESSION_SEGMENT.lastIndex);
     break;
   }
   return stretches.join('?');
