@@ -1,7 +1,7 @@
 import { decodeNested, escapeAll } from './escapes.ts';
 import { asciiHost } from './idna.ts';
 import { ipv6Text, lenientIpv4 } from './ip-address.ts';
-import { isSessionParameter, withoutPathSessions } from './session-ids.ts';
+import { isSessionParameter, withoutColdFusionSession, withoutPathSessions } from './session-ids.ts';
 import { cut, trimControls } from './web-url.ts';
 
 /** The schemes that browsers treat as having a server, with their default ports. */
@@ -23,19 +23,19 @@ const UNSAFE_IN_PARAMETER = /[^!"$'-<>-~]+/g;
 export function tidyUrl(url: string): string {
   const bare = trimControls(url).replace(/[\t\n\r]/g, '');
   const [name, afterScheme] = /^[a-z][^:]*:/i.test(bare) ? cut(bare, ':') : ['http', bare];
-  const scheme = encode(
-    encode(
-      name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()),
-      UNSAFE_IN_HOST,
-    ),
-    UNSAFE_IN_HOST,
-  );
+  const scheme = canonicalScheme(name);
   const [hierarchy, query] = cut(cut(afterScheme, '#')[0], '?');
   const hasServer = SERVER_SCHEMES.has(scheme);
   const { authority, path } = splitAuthority(scheme, hasServer ? hierarchy.replaceAll('\\', '/') : hierarchy);
   const server = authority === undefined ? '' : `//${canonicalServer(scheme, authority)}`;
   const parameters = canonicalQuery(query);
   return `${scheme === 'https' ? 'http' : scheme}:${server}${canonicalPath(path, hasServer)}${parameters && `?${parameters}`}`;
+}
+
+/** Quirk, twice-escaped scheme: a space in it becomes `%2520`. */
+function canonicalScheme(name: string): string {
+  const lower = name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  return encode(recode(lower, UNSAFE_IN_HOST), UNSAFE_IN_HOST);
 }
 
 function splitAuthority(scheme: string, hierarchy: string): { authority?: string; path: string } {
@@ -81,9 +81,8 @@ function withoutDotSegments(path: string): string {
 }
 
 function canonicalQuery(query: string): string {
-  return query
+  return withoutColdFusionSession(query.split('&').map(canonicalParameter).join('&'))
     .split('&')
-    .map(canonicalParameter)
     .filter((parameter) => parameter !== '' && !isSessionParameter(parameter))
     .sort()
     .join('&');

@@ -45,9 +45,9 @@ function parseServer(authority: string): Pick<WebUrl, 'host' | 'port'> | undefin
   return port >= 0 && port <= LARGEST_PORT ? { host, port } : undefined;
 }
 
-/** Whether a host is free of delimiters and ASCII control characters. */
+/** Whether a host is free of delimiters and ASCII control characters. Java 17 lets stray brackets pass. */
 export function isHostName(host: string): boolean {
-  return !/[/?@[\]]|[^ -~\u0080-\uffff]/.test(host);
+  return !/[/?@]|[^ -~\u0080-\uffff]/.test(host);
 }
 
 /** The text before and after the first `separator`. */

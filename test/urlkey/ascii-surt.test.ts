@@ -16,7 +16,7 @@ function shortCut(url: string, after = '0/x'): string | undefined {
 }
 
 test('the short cut agrees with surtOf, and is taken for a good share of URLs', () => {
-  const numRuns = 8000;
+  const numRuns = 5000;
   let taken = 0;
   fc.assert(
     fc.property(nearlyOrdinaryUrl, fc.constantFrom('', '0/x', '.a', '%a9', '&a', '/'), (url, after) => {

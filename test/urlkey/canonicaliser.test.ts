@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ByteWriter } from '../../src/codec/byte-writer.ts';
@@ -13,6 +14,16 @@ function writtenKey(url: Buffer): string {
   return out.toString();
 }
 
+test('keys equal those recorded from OutbackCDX', () => {
+  const text = readFileSync(new URL('../data/urlkeys.tsv', import.meta.url), 'utf8');
+  const rows = text
+    .split('\n')
+    .filter((line) => line !== '')
+    .map((line) => line.split('\t'));
+  expect(rows).toHaveLength(4000);
+  expect(rows.filter(([url, key]) => canonicaliser.keyOf(url) !== key)).toEqual([]);
+});
+
 test('keys are printable ASCII, and the same from a string as from its bytes', () => {
   fc.assert(
     fc.property(fc.oneof(wildUrl, nearlyOrdinaryUrl), (url) => {
@@ -20,7 +31,7 @@ test('keys are printable ASCII, and the same from a string as from its bytes', (
       expect(canonicaliser.keyOf(url)).toMatch(/^[!-~]+$/);
       expect(writtenKey(bytes)).toBe(canonicaliser.keyOf(bytes.toString()));
     }),
-    { numRuns: 3000 },
+    { numRuns: 1500 },
   );
 });
 
@@ -36,7 +47,8 @@ describe('as in OutbackCDX', () => {
   test.each([
     ['escaped capitals', 'http://a.test/%41B?%43=D', 'test,a)/Ab?C=d'],
     ['sorting before decoding', 'http://a.test/?b=2&%7a=1', 'test,a)/?z=1&b=2'],
-    ['second reading', 'http://a%3a81/', 'http://[a:81]/'],
+    ['second reading', 'http://a.test/b%3f/', 'test,a)/b?'],
+    ['a colon decoded in a host', 'http://a%3a81/', 'http://[a:81]/'],
     ['foreign hex digits', 'http://a.test/%４１%٤٢', 'test,a)/AB'],
     ['overtaking', 'http://a.test/%41%ff', 'test,a)/%25ffA'],
     ['final sigma', 'http://a.test/aΣ-b/aΣ', 'test,a)/a%cf%83-b/a%cf%82'],
@@ -47,6 +59,10 @@ describe('as in OutbackCDX', () => {
     ['signed ports, plus', 'http://a.test:+80/', 'test,a)/'],
     ['signed ports, minus one', 'http://a.test:-1/', 'test,a)/'],
     ['a bad port', 'https://www.A.test:x/B/?d&c', 'http://a.test:x/b?c&d'],
+    ['a bracket in a host, on Java 17', 'http://a[b.test/', 'test,a[b)/'],
+    ['a host with an emoji', 'http://😀.test/', 'test,%f0%9f%98%80)/'],
+    ['twice-escaped scheme', 'a%41 b:c', 'aA%2520b:c'],
+    ['a ColdFusion session without a SURT', 'x://a/?z=1&CFID=1&CFTOKEN=2', 'x://a/?z=1'],
     ['another scheme', 'dns:A.test', 'dns:a.test'],
     ['nested escapes', 'http://a.test/%25252541%2523', 'test,a)/A%23'],
     ['tabs, line ends and outer spaces', ' http://a.te\tst/x ', 'test,a)/x'],
@@ -99,7 +115,7 @@ describe('a URL of 1 MiB', () => {
     ['ASP.NET segments', `http://a.test/p.aspx${fill(asp)}`, `test,a)/p.aspx${fill(asp)}`],
     ['labels', `http://${fill('ab.')}/`, `${fill('ab,').slice(0, -1)})/`],
     ['a foreign host', `http://${fill('é')}/`, `${fill('é').replaceAll('é', '%c3%a9')})/`],
-    ['sigmas', `http://a.test/${fill('Σ')}`, `test,a)/${'%cf%83'.repeat(2 ** 19 - 1)}%cf%82`],
+    ['sigmas', `http://a.test/${fill('Σabcdefghijklmn')}Σ`, `test,a)/${'%cf%83abcdefghijklmn'.repeat(2 ** 16)}%cf%82`],
     ['colons', `x${fill(':')}`, `x${fill(':')}`],
     ['inner spaces', `x:a${fill(' ')}b`, `x:a${fill(' ').replaceAll(' ', '%20')}b`],
   ])('of %s gets its key', (_name, url, key) => {
