@@ -10,7 +10,8 @@ export type ErrorCode =
   | 'incompatible'
   | 'corrupt'
   | 'disk-full'
-  | 'unavailable';
+  | 'unavailable'
+  | 'abandoned';
 
 /** A failure whose message names the place and the cause, and is fit to show to whoever caused it. */
 export class SpinifexError extends Error {
@@ -35,4 +36,11 @@ export function quote(text: string): string {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Turns a file system's or an engine's report of a full disk into ours, and leaves other failures as they are. */
+export function noticeFullDisk(cause: unknown): unknown {
+  const full =
+    !(cause instanceof SpinifexError) && /no space left|quota exceeded|file too large/i.test(messageOf(cause));
+  return full ? new SpinifexError('disk-full', 'The disk is full', { cause }) : cause;
 }

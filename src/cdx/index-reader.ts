@@ -1,7 +1,7 @@
 import { ByteWriter } from '../codec/byte-writer.ts';
 import { IncomingCapture } from '../codec/capture.ts';
 import { Phrase } from '../codec/phrase.ts';
-import { quote } from '../errors.ts';
+import { quote, SpinifexError } from '../errors.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
 import { givenKey } from '../urlkey/given-key.ts';
 import { requestFromKey, urlWithRequest } from '../urlkey/request-key.ts';
@@ -74,7 +74,14 @@ export class IndexReader implements LineConsumer {
     while (start < end && isBlank(bytes[start])) start++;
     while (end > start && (isBlank(bytes[end - 1]) || bytes[end - 1] === 0x1a)) end--;
     if (start === end || COMMENT_MARKS.includes(bytes[start])) return;
-    const fault = this.#read(bytes, start, end, unterminated);
+    let fault: LineFault | undefined;
+    try {
+      fault = this.#read(bytes, start, end, unterminated);
+    } catch (error) {
+      // A fuzzy rule's pattern ran out of time on this line's URL.
+      if (!(error instanceof SpinifexError)) throw error;
+      fault = new LineFault(error.message);
+    }
     if (fault) this.#options.onBadLine(this.#lines.lineNumber, fault.problem);
   }
 

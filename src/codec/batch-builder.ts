@@ -7,6 +7,8 @@ import { Phrase } from './phrase.ts';
 
 /** Collects the changes of one load or deletion, and hands them over a batch at a time. */
 export class BatchBuilder {
+  /** Whether any batch so far has added an alias. */
+  addsAliases = false;
   readonly #action: BatchHeading['action'];
   readonly #entries = new ByteWriter();
   #entryStarts: number[] = [];
@@ -52,6 +54,7 @@ export class BatchBuilder {
 
   alias(change: AliasChange): void {
     this.#aliases.push(change);
+    this.addsAliases ||= change.to !== undefined;
     this.#headingSize += JSON.stringify(change).length;
   }
 

@@ -5,12 +5,15 @@ export class Phrase {
   readonly text: string;
   /** In bytes. */
   readonly length: number;
+  /** Whether it can go into a column, JSON or XML as it is. */
+  readonly plain: boolean;
   /** The UTF-8 bytes as little-endian words, the last padded with zeros. */
   readonly #words: number[] = [];
 
   constructor(text: string) {
     const padded = Buffer.from(`${text}\0\0\0`);
     this.text = text;
+    this.plain = !/[^!-~]|["&<>\\]/.test(text);
     this.length = padded.length - 3;
     for (let at = 0; at < this.length; at += 4) this.#words.push(padded.readInt32LE(at));
   }

@@ -84,6 +84,18 @@ export class StoredCapture {
     return bytes.toString('latin1', keyStart, keyStart + URL_KEY_HEAD) + this.rareText(Rare.urlKeyTail);
   }
 
+  hasUrlKeyOf(other: StoredCapture): boolean {
+    const { view, keyStart } = this.row;
+    const { view: otherView, keyStart: otherStart } = other.row;
+    let at = this.#urlKeyEnd - keyStart;
+    if (at !== other.#urlKeyEnd - otherStart) return false;
+    // Neighbours share their beginnings, so a difference is soonest found from the end.
+    for (; at >= 4; at -= 4)
+      if (view.getInt32(keyStart + at - 4) !== otherView.getInt32(otherStart + at - 4)) return false;
+    while (at-- > 0) if (view.getUint8(keyStart + at) !== otherView.getUint8(otherStart + at)) return false;
+    return true;
+  }
+
   writeUrlKey(out: ByteWriter): void {
     const { view, keyStart } = this.row;
     if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyPadded(view, keyStart, this.#urlKeyEnd);

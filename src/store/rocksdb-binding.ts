@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import type * as Binding from '@harperfast/rocksdb-js';
-import { messageOf, SpinifexError } from '../errors.ts';
+import { messageOf, noticeFullDisk, SpinifexError } from '../errors.ts';
 
 /** Loads the binding, or says how to install the binary that npm leaves out on Node 20. */
 export async function loadBinding(): Promise<typeof Binding> {
@@ -19,11 +19,8 @@ export async function loadBinding(): Promise<typeof Binding> {
 /** Sorts out the failures that an operator can act on. RocksDB tells them apart only in words. */
 export function translateFailure(cause: unknown): unknown {
   const message = messageOf(cause);
-  if (/No space left|quota exceeded|File too large/i.test(message)) {
-    return new SpinifexError('disk-full', 'The disk is full', { cause });
-  }
   if (/Corruption/.test(message)) return new SpinifexError('corrupt', 'The index is damaged', { cause });
   if (/While lock file/.test(message))
     return new SpinifexError('unavailable', 'Another process has it open', { cause });
-  return cause;
+  return noticeFullDisk(cause);
 }

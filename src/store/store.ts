@@ -81,6 +81,11 @@ export function valueIn(row: Row): Buffer {
   return row.bytes.subarray(row.valueStart, row.end);
 }
 
+/** Text as a key: its UTF-8 bytes. */
+export function textKey(text: string): Key {
+  return Buffer.from(text).toString('latin1');
+}
+
 /** The range of the keys that start with `prefix`. */
 export function startingWith(prefix: Key): KeyRange {
   let last = prefix.length - 1;
