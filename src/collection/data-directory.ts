@@ -1,0 +1,50 @@
+// Where things are in the data directory:
+//
+//   NAME/rocksdb/    a collection's store
+//   NAME/journal/    its write-ahead log
+//   .spool/          large loads that are still arriving
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { quote, SpinifexError } from '../errors.ts';
+
+const NAME = /^[A-Za-z0-9_-]{1,255}$/;
+/** The server's own routes are under this name. */
+const RESERVED = 'api';
+
+export function isCollectionName(name: string): boolean {
+  return NAME.test(name) && name !== RESERVED;
+}
+
+export function checkCollectionName(name: string): void {
+  if (isCollectionName(name)) return;
+  const rule = name === RESERVED ? 'it is reserved' : 'use up to 255 letters, digits, - and _';
+  throw new SpinifexError('bad-parameter', `Bad collection name ${quote(name)}: ${rule}`);
+}
+
+export class DataDirectory {
+  readonly path: string;
+  readonly spool: string;
+
+  constructor(path: string) {
+    this.path = path;
+    this.spool = join(path, '.spool');
+  }
+
+  folderOf(name: string): string {
+    return join(this.path, name);
+  }
+
+  journalOf(name: string): string {
+    return join(this.path, name, 'journal');
+  }
+
+  /** The entries that could be collections, sorted. */
+  names(): string[] {
+    return readdirSync(this.path).filter(isCollectionName).sort();
+  }
+
+  /** OutbackCDX keeps RocksDB's files at the top of a collection's folder. */
+  isOutbackCdx(name: string): boolean {
+    return existsSync(join(this.path, name, 'CURRENT'));
+  }
+}

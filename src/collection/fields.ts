@@ -1,0 +1,124 @@
+// The fields of a capture, as filters, collapsing and answers see them.
+import { jsonMembers } from '../cdx/json-members.ts';
+import { formatTimestamp } from '../cdx/timestamp.ts';
+import { ABSENT } from '../codec/capture.ts';
+import { Rare } from '../codec/capture-value.ts';
+import { OTHER_MEDIA_TYPE } from '../codec/media-types.ts';
+import type { StoredCapture } from '../codec/stored-capture.ts';
+import type { Collection } from './collection.ts';
+import { hasExtraField } from './meta.ts';
+
+export interface Field {
+  /** Undefined when the capture lacks it. */
+  text(capture: StoredCapture): string | undefined;
+  /** What filters and collapsing see in its place. */
+  readonly absent: string;
+  /** Present if it is a number. Gives `ABSENT` for none. */
+  readonly number?: (capture: StoredCapture) => number;
+  /** Present if it is an extra field: its value as the line wrote it. */
+  readonly json?: (capture: StoredCapture) => string | undefined;
+  /** Present if the field has few values: something cheap that is equal only when they are. */
+  readonly idOf?: (capture: StoredCapture) => number | string;
+  readonly needsFile?: boolean;
+}
+
+function textField(read: (capture: StoredCapture) => string | undefined): Field {
+  return { text: (capture) => read(capture) || undefined, absent: '-' };
+}
+
+function numberField(number: (capture: StoredCapture) => number): Field {
+  return { text: (capture) => (number(capture) === ABSENT ? undefined : String(number(capture))), absent: '', number };
+}
+
+/** The capture whose media type and status count: for a resolved revisit, its original. */
+export function content(capture: StoredCapture): StoredCapture {
+  return capture.original ?? capture;
+}
+
+export const URL_KEY = textField((capture) => capture.listedUnder ?? capture.urlKey);
+export const TIMESTAMP: Field = {
+  text: (capture) => formatTimestamp(capture.timestamp),
+  absent: '',
+  number: (capture) => capture.timestamp,
+};
+export const ORIGINAL_URL = textField((capture) => capture.url);
+export const MIME: Field = {
+  ...textField((capture) => (content(capture).mime === '-' ? undefined : content(capture).mime)),
+  idOf: (capture) => (content(capture).mimeId === OTHER_MEDIA_TYPE ? content(capture).mime : content(capture).mimeId),
+};
+/** Never absent: a missing status is 0, and Heritrix has a fetch code -1. */
+export const STATUS: Field = {
+  text: (capture) => String(content(capture).status),
+  absent: '',
+  number: (capture) => content(capture).status,
+  idOf: (capture) => content(capture).status,
+};
+export const DIGEST = textField((capture) => capture.digest);
+export const REDIRECT = textField((capture) => capture.rareText(Rare.redirect));
+export const ROBOTFLAGS = textField((capture) => capture.rareText(Rare.robotflags));
+export const LENGTH = numberField((capture) => capture.length);
+export const OFFSET = numberField((capture) => capture.offset);
+export const FILENAME: Field = {
+  ...textField((capture) => capture.file?.text),
+  idOf: (capture) => capture.fileId,
+  needsFile: true,
+};
+export const ORIGINAL_LENGTH = numberField(
+  (capture) => capture.original?.length ?? capture.rareNumber(Rare.originalLength),
+);
+export const ORIGINAL_OFFSET = numberField(
+  (capture) => capture.original?.offset ?? capture.rareNumber(Rare.originalOffset),
+);
+export const ORIGINAL_FILENAME = textField(
+  (capture) => capture.original?.file?.text ?? capture.rareText(Rare.originalFilename),
+);
+/** The value of an HTTP `Range` header for the record. */
+export const RANGE = textField(({ offset, length }) =>
+  offset === ABSENT ? undefined : `bytes=${offset}-${length === ABSENT ? '' : offset + length - 1}`,
+);
+
+export const STANDARD_FIELDS: ReadonlyMap<string, Field> = new Map(
+  Object.entries({
+    urlkey: URL_KEY,
+    timestamp: TIMESTAMP,
+    url: ORIGINAL_URL,
+    original: ORIGINAL_URL,
+    mime: MIME,
+    mimetype: MIME,
+    status: STATUS,
+    statuscode: STATUS,
+    digest: DIGEST,
+    redirecturl: REDIRECT,
+    redirect: REDIRECT,
+    robotflags: ROBOTFLAGS,
+    length: LENGTH,
+    offset: OFFSET,
+    filename: FILENAME,
+    originalLength: ORIGINAL_LENGTH,
+    originalOffset: ORIGINAL_OFFSET,
+    originalFilename: ORIGINAL_FILENAME,
+    range: RANGE,
+  }),
+);
+
+function extraField(name: string): Field {
+  const json = (capture: StoredCapture): string | undefined => {
+    const value = jsonMembers(capture.rareText(Rare.extra)).get(name);
+    return value === 'null' ? undefined : value;
+  };
+  const text = (capture: StoredCapture): string | undefined => {
+    const value = json(capture);
+    return value?.startsWith('"') ? JSON.parse(value) : value;
+  };
+  return { text, absent: '', json };
+}
+
+/** The extra fields that POST keys come from may be asked for before any capture has them. */
+const EXPECTED_EXTRAS = ['method', 'requestBody'];
+
+/** A standard field, or an extra one that some capture in the collection has had. */
+export async function findField({ store }: Collection, name: string): Promise<Field | undefined> {
+  const standard = STANDARD_FIELDS.get(name);
+  if (standard) return standard;
+  return EXPECTED_EXTRAS.includes(name) || (await hasExtraField(store, name)) ? extraField(name) : undefined;
+}

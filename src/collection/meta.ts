@@ -1,0 +1,67 @@
+// What a collection records about itself, in its `meta` key space. Keys and values here are persisted.
+import { randomBytes } from 'node:crypto';
+import { boundedUrlKey } from '../codec/capture-key.ts';
+import { SpinifexError } from '../errors.ts';
+import { type Store, textKey, type Write } from '../store/store.ts';
+
+export const FORMAT_VERSION = 1;
+
+/** At 3 a key and a second identify a capture. At 5 so do its file and offset. */
+export type IndexVersion = 3 | 5;
+
+export interface Format {
+  readonly version: number;
+  readonly indexVersion: IndexVersion;
+  /** The fingerprint of the fuzzy rules that keyed the captures. Empty for none. */
+  readonly fuzzyRules: string;
+  /** Seals resume keys. */
+  readonly secret: string;
+}
+
+interface Records {
+  format: Format;
+  /** The last frame of the journal that the store holds. */
+  applied: number;
+  /** The highest file id given out. */
+  lastFile: number;
+}
+
+export async function readMeta<Name extends keyof Records>(
+  store: Store,
+  name: Name,
+): Promise<Records[Name] | undefined> {
+  const value = await store.get('meta', name);
+  return value && JSON.parse(value.toString());
+}
+
+export function metaWrite<Name extends keyof Records>(name: Name, value: Records[Name]): Write {
+  return { space: 'meta', key: name, value: Buffer.from(JSON.stringify(value)) };
+}
+
+export function newFormat(indexVersion: IndexVersion, fuzzyRules: string): Format {
+  return { version: FORMAT_VERSION, indexVersion, fuzzyRules, secret: randomBytes(32).toString('base64') };
+}
+
+/** Refuses a collection that this server would misread. */
+export function checkFormat(format: Format, fuzzyRules: string): void {
+  if (format.version > FORMAT_VERSION) {
+    const problem = `It has format version ${format.version}, and this Spinifex reads up to ${FORMAT_VERSION}`;
+    throw new SpinifexError('incompatible', `${problem}. Upgrade Spinifex`);
+  }
+  if (format.fuzzyRules === fuzzyRules) return;
+  const keyed = format.fuzzyRules ? `with ${fuzzyRules ? 'other ' : ''}fuzzy rules` : 'without fuzzy rules';
+  throw new SpinifexError('incompatible', `It was keyed ${keyed}, so look-ups would miss. Start with -y as it was`);
+}
+
+function fieldKey(name: string): string {
+  return `field:${boundedUrlKey(textKey(name))}`;
+}
+
+/** Records that some capture has had an extra field of this name. */
+export function fieldWrite(name: string): Write {
+  return { space: 'meta', key: fieldKey(name), value: Buffer.from(name) };
+}
+
+export async function hasExtraField(store: Store, name: string): Promise<boolean> {
+  return (await store.get('meta', fieldKey(name))) !== undefined;
+}

@@ -1,0 +1,48 @@
+import { Rare } from '../../codec/capture-value.ts';
+import type { StoredCapture } from '../../codec/stored-capture.ts';
+import type { Canonicaliser } from '../../urlkey/canonicaliser.ts';
+import type { Filter } from './query.ts';
+
+/** Takes a slice and gives the captures that pass. */
+export type Sieve = (captures: StoredCapture[]) => StoredCapture[];
+
+const MOST_REMEMBERED = 10_000;
+
+export function sieveOf(filter: Filter): Sieve {
+  const { field, negated } = filter;
+  const textOf = (capture: StoredCapture): string => field.text(capture) ?? field.absent;
+  const { idOf } = field;
+  if (!idOf) {
+    return (captures) => {
+      const matches = matchEach(filter, captures.map(textOf));
+      return captures.filter((_, index) => matches[index] !== negated);
+    };
+  }
+  // A field with few values is tested once for each, and never decoded again.
+  const verdicts = new Map<number | string, boolean>();
+  return (captures) => {
+    if (verdicts.size > MOST_REMEMBERED) verdicts.clear();
+    const unknown = new Map<number | string, string>();
+    for (const capture of captures) if (!verdicts.has(idOf(capture))) unknown.set(idOf(capture), textOf(capture));
+    if (unknown.size > 0) {
+      const matches = matchEach(filter, [...unknown.values()]);
+      for (const [index, id] of [...unknown.keys()].entries()) verdicts.set(id, matches[index] !== negated);
+    }
+    return captures.filter((capture) => verdicts.get(idOf(capture)));
+  };
+}
+
+function matchEach({ test }: Filter, values: readonly string[]): boolean[] {
+  if ('pattern' in test) return test.pattern.matchEach(values);
+  return values.map((value) => ('equals' in test ? value === test.equals : value.includes(test.contains)));
+}
+
+/** A redirect to the same URL key, such as from http to https, would send replay round in a circle. */
+export function isSelfRedirect(capture: StoredCapture, canonicaliser: Canonicaliser): boolean {
+  const location = capture.status >= 300 && capture.status < 400 ? capture.rareText(Rare.redirect) : '';
+  if (!location) return false;
+  const { url, urlKey } = capture;
+  const absolute =
+    /^[a-z][a-z\d+.-]*:/i.test(location) || !URL.canParse(location, url) ? location : new URL(location, url).href;
+  return location === url || canonicaliser.keyOf(absolute) === urlKey;
+}

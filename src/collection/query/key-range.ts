@@ -1,0 +1,41 @@
+import { URL_KEY_HEAD } from '../../codec/capture-key.ts';
+import { type Key, type KeyRange, startingWith, successor } from '../../store/store.ts';
+import type { MatchType } from './query.ts';
+
+const ADDRESS = /^\d{1,3}(?:\.\d{1,3}){3}$/;
+
+/** The URL keys that a match other than an exact one covers. */
+export function urlKeyRange(urlKey: string, matchType: Exclude<MatchType, 'exact'>): KeyRange {
+  if (matchType === 'prefix') return startingWith(urlKey);
+  if (matchType === 'range') return { from: urlKey || undefined };
+  const host = hostOf(urlKey);
+  // An address has no closing bracket, and no subdomains.
+  if (ADDRESS.test(host)) return startingWith(`${host}/`);
+  return matchType === 'host' ? startingWith(`${host})/`) : { from: host || undefined, below: `${host}-` };
+}
+
+/** The part of a URL key before its path and port. */
+export function hostOf(urlKey: string): string {
+  return /^[^)/]*/.exec(urlKey)?.[0] ?? '';
+}
+
+/** Whether a bound is longer than a store's keys can tell, so that captures must be checked one by one. */
+export function isTooFine({ from = '', below = '' }: KeyRange): boolean {
+  return Math.max(from.length, below.length) > URL_KEY_HEAD;
+}
+
+/** The range of a store's keys that holds a range of URL keys. */
+export function storedRange({ from, below }: KeyRange): KeyRange {
+  const long = below !== undefined && below.length > URL_KEY_HEAD;
+  return { from: from?.slice(0, URL_KEY_HEAD), below: long ? startingWith(below.slice(0, URL_KEY_HEAD)).below : below };
+}
+
+export function includes({ from = '', below }: KeyRange, key: Key): boolean {
+  return key >= from && (below === undefined || key < below);
+}
+
+/** What is left of a scan when it has come to `key`. */
+export function restFrom(range: KeyRange, key: Key): KeyRange {
+  if (!range.reverse) return { ...range, from: key > (range.from ?? '') ? key : range.from };
+  return { ...range, below: range.below === undefined || key < range.below ? successor(key) : range.below };
+}

@@ -1,0 +1,155 @@
+// The one pipeline that every query runs through, whatever its dialect.
+import { secondsOf } from '../../cdx/timestamp.ts';
+import { StoredCapture } from '../../codec/stored-capture.ts';
+import { firstRow, type Key, successor } from '../../store/store.ts';
+import type { Collection } from '../collection.ts';
+import type { Pace } from '../pace.ts';
+import { Collapser } from './collapser.ts';
+import { isSelfRedirect, type Sieve, sieveOf } from './filters.ts';
+import { type Plan, planOf } from './plan.ts';
+import type { Order, Position, Query } from './query.ts';
+import { RevisitResolver } from './revisits.ts';
+
+export interface Limits {
+  /** The most captures to scan, in each direction. */
+  readonly scanCap: number;
+  readonly pace: Pace;
+}
+
+export interface Ending {
+  /** Where to go on, if captures are known to be left. */
+  position?: Position;
+  /** Whether the scan cap ended it, rather than the query's limit. */
+  cut: boolean;
+}
+
+/** The captures that answer a query, in slices, none of them empty. `ending` is filled in by the last. */
+export interface Listing {
+  readonly slices: AsyncGenerator<StoredCapture[]>;
+  readonly ending: Ending;
+}
+
+const LARGEST_SLICE = 512;
+
+export function list(collection: Collection, query: Query, limits: Limits): Listing {
+  const ending: Ending = { cut: false };
+  return { slices: (query.limit < 0 ? lastCaptures : firstCaptures)(collection, query, limits, ending), ending };
+}
+
+async function* firstCaptures(
+  collection: Collection,
+  query: Query,
+  limits: Limits,
+  ending: Ending,
+): AsyncGenerator<StoredCapture[]> {
+  const plan = await planOf(collection, query, limits.pace);
+  const { scan } = plan;
+  const revisits = query.resolveRevisits ? new RevisitResolver(collection, plan.group, limits.pace) : undefined;
+  try {
+    const select = selector(collection, query, plan, revisits);
+    const overCap = capFinder(query.order, limits.scanCap);
+    const collapser = query.collapse && new Collapser(query.collapse);
+    if (collapser && query.resume?.anchor)
+      [collapser.anchor] = await select(await fetchCapture(collection, query.resume.anchor));
+
+    let room = query.limit;
+    const lookAhead = query.findNext ? 1 : 0;
+    // A slice grows with each that did not suffice, so a small limit reads little and a fine filter is still fast.
+    for (let size = room + lookAhead, last = false; !last && room + lookAhead > 0; size *= 4) {
+      const scanned = await scan.read(Math.min(size, LARGEST_SLICE));
+      const [unscanned] = scanned.splice(overCap(scanned));
+      last = scan.done || unscanned !== undefined;
+
+      let captures = await select(scanned);
+      if (collapser) captures = collapser.take(captures);
+      if (collapser && last && !unscanned) captures.push(...collapser.finish());
+
+      if (captures.length > room) {
+        ending.position = { next: captures[room].key };
+        captures.length = room;
+        last = true;
+      } else if (unscanned && captures.length < room + lookAhead) {
+        ending.position = { next: unscanned.key, anchor: collapser?.anchor?.key };
+        ending.cut = true;
+      }
+      room -= captures.length;
+      if (captures.length > 0) {
+        await collection.files.fill(captures);
+        yield captures;
+      }
+      if (!last) await limits.pace();
+    }
+  } finally {
+    scan.close();
+    revisits?.close();
+  }
+}
+
+/** The stages that judge each capture by itself, in order. */
+function selector(
+  collection: Collection,
+  query: Query,
+  { inBounds, group }: Plan,
+  revisits: RevisitResolver | undefined,
+): (captures: StoredCapture[]) => Promise<StoredCapture[]> {
+  const sieves: Sieve[] = query.filters.map(sieveOf);
+  const needsFiles = query.collapse?.field.needsFile || query.filters.some(({ field }) => field.needsFile);
+  return async (scanned) => {
+    let captures = inBounds ? scanned.filter(inBounds) : scanned;
+    if (group) for (const capture of captures) capture.listedUnder = group.target;
+    if (revisits) await revisits.resolve(captures);
+    if (needsFiles) await collection.files.fill(captures);
+    if (query.omitSelfRedirects) captures = captures.filter((one) => !isSelfRedirect(one, collection.canonicaliser));
+    for (const sieve of sieves) captures = sieve(captures);
+    return captures;
+  };
+}
+
+/** Counts the slices of a scan. Gives the place of the first capture past the cap, or else the slice's length. */
+function capFinder(order: Order, cap: number): (captures: readonly StoredCapture[]) => number {
+  if (cap === Infinity) return (captures) => captures.length;
+  const centre = typeof order === 'string' ? -Infinity : secondsOf(order.closest);
+  const scanned = { earlier: 0, later: 0 };
+  return (captures) => {
+    const over = captures.findIndex(
+      ({ timestamp }) => ++scanned[secondsOf(timestamp) < centre ? 'earlier' : 'later'] > cap,
+    );
+    return over < 0 ? captures.length : over;
+  };
+}
+
+async function fetchCapture({ store }: Collection, key: Key): Promise<StoredCapture[]> {
+  const row = await firstRow(store, 'captures', { from: key, below: successor(key) });
+  return row ? [new StoredCapture(row)] : [];
+}
+
+/** Each capture that is held keeps its neighbours in memory, so a longer tail is read twice instead. */
+const LONGEST_HELD_TAIL = 256;
+
+/** Finds the last captures by running the query backwards. Resuming goes on to those before them. */
+async function* lastCaptures(
+  collection: Collection,
+  query: Query,
+  limits: Limits,
+  ending: Ending,
+): AsyncGenerator<StoredCapture[]> {
+  const { collapse } = query;
+  const backwards: Query = {
+    ...query,
+    order: query.order === 'reverse' ? 'forward' : 'reverse',
+    collapse: collapse && { ...collapse, keep: collapse.keep === 'first' ? 'last' : 'first' },
+    limit: -query.limit,
+  };
+  let tail: StoredCapture[] = [];
+  let count = 0;
+  for await (const captures of firstCaptures(collection, backwards, limits, ending)) {
+    count += captures.length;
+    tail = count > LONGEST_HELD_TAIL ? captures.slice(-1) : [...tail, ...captures];
+  }
+  if (count > LONGEST_HELD_TAIL) {
+    const forwards = { ...query, limit: count, findNext: false, resume: { next: tail[0].key } };
+    yield* firstCaptures(collection, forwards, { ...limits, scanCap: Infinity }, { cut: false });
+  } else if (count > 0) {
+    yield tail.reverse();
+  }
+}

@@ -1,0 +1,95 @@
+import type { StoredCapture } from '../../codec/stored-capture.ts';
+import type { Scan, Store } from '../../store/store.ts';
+import type { Pace } from '../pace.ts';
+import { CaptureScan } from './capture-scan.ts';
+import type { Strand } from './strands.ts';
+
+/** How far one strand is read ahead. Small, since the other strands may supply all that is wanted. */
+const READ_AHEAD = 16;
+
+interface Cursor {
+  readonly index: number;
+  readonly strand: Strand;
+  readonly scan: CaptureScan;
+  captures: StoredCapture[];
+  at: number;
+  /** The rank of the capture at `at`. */
+  rank: number;
+}
+
+/** Merges strands into one order. */
+export class MergedScan implements Scan<StoredCapture> {
+  readonly #store: Store;
+  readonly #pace: Pace;
+  #unopened: readonly Strand[];
+  /** The strands that have captures left. The one whose turn it is comes last. */
+  #cursors: Cursor[] = [];
+
+  constructor(store: Store, strands: readonly Strand[], pace: Pace) {
+    this.#store = store;
+    this.#unopened = strands;
+    this.#pace = pace;
+  }
+
+  get done(): boolean {
+    return this.#unopened.length === 0 && this.#cursors.length === 0;
+  }
+
+  async read(count: number): Promise<StoredCapture[]> {
+    if (this.#unopened.length > 0) await this.#open();
+    const cursors = this.#cursors;
+    const merged: StoredCapture[] = [];
+    while (merged.length < count && cursors.length > 0) {
+      const cursor = cursors[cursors.length - 1];
+      merged.push(cursor.captures[cursor.at++]);
+      if (cursor.at === cursor.captures.length && !(await refill(cursor))) {
+        cursors.pop();
+        continue;
+      }
+      cursor.rank = cursor.strand.rankOf(cursor.captures[cursor.at].timestamp);
+      let place = cursors.length - 1;
+      for (; place > 0 && goesFirst(cursors[place - 1], cursor); place--) cursors[place] = cursors[place - 1];
+      cursors[place] = cursor;
+    }
+    return merged;
+  }
+
+  async #open(): Promise<void> {
+    for (const [index, strand] of this.#unopened.entries()) {
+      const cursor: Cursor = {
+        index,
+        strand,
+        scan: new CaptureScan(this.#store, strand.range),
+        captures: [],
+        at: 0,
+        rank: 0,
+      };
+      // It is listed at once, so that a failure closes it.
+      this.#cursors.push(cursor);
+      if (await refill(cursor)) cursor.rank = strand.rankOf(cursor.captures[0].timestamp);
+      else this.#cursors.pop();
+      await this.#pace();
+    }
+    this.#unopened = [];
+    this.#cursors.sort((a, b) => (goesFirst(a, b) ? 1 : -1));
+  }
+
+  close(): void {
+    for (const { scan } of this.#cursors) scan.close();
+    this.#cursors = [];
+    this.#unopened = [];
+  }
+}
+
+function goesFirst(a: Cursor, b: Cursor): boolean {
+  return a.rank < b.rank || (a.rank === b.rank && a.index < b.index);
+}
+
+async function refill(cursor: Cursor): Promise<boolean> {
+  while (!cursor.scan.done) {
+    cursor.captures = await cursor.scan.read(READ_AHEAD);
+    cursor.at = 0;
+    if (cursor.captures.length > 0) return true;
+  }
+  return false;
+}

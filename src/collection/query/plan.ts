@@ -1,0 +1,53 @@
+import { LAST_TIMESTAMP } from '../../cdx/timestamp.ts';
+import type { StoredCapture } from '../../codec/stored-capture.ts';
+import type { Scan } from '../../store/store.ts';
+import type { AliasGroup } from '../aliases.ts';
+import type { Collection } from '../collection.ts';
+import type { Pace } from '../pace.ts';
+import { CaptureScan } from './capture-scan.ts';
+import { includes, isTooFine, restFrom, storedRange, urlKeyRange } from './key-range.ts';
+import { MergedScan } from './merged-scan.ts';
+import type { Query } from './query.ts';
+import { strandsOf } from './strands.ts';
+
+export interface Plan {
+  /** The candidates, in the query's order. */
+  readonly scan: Scan<StoredCapture>;
+  /** The part of the key and date bounds that the scan could not apply by itself. */
+  readonly inBounds?: (capture: StoredCapture) => boolean;
+  /** Present when aliases join the URL to others. */
+  readonly group?: AliasGroup;
+}
+
+/** Up to this many rows, a listing counts as a look-up, and its blocks are worth caching. */
+const LONGEST_LOOKUP = 1000;
+
+export async function planOf(collection: Collection, query: Query, pace: Pace): Promise<Plan> {
+  const { store } = collection;
+  const { urlKey, matchType, from, to } = query;
+  if (matchType === 'exact') {
+    const group = await collection.aliases.groupOf(urlKey, pace);
+    const scan = scanOfUrls(collection, query, group.members, pace);
+    return { scan, group: group.members.length > 1 ? group : undefined };
+  }
+  const urlKeys = urlKeyRange(urlKey, matchType);
+  const bulk = matchType !== 'prefix' && query.limit > LONGEST_LOOKUP;
+  const range = { ...storedRange(urlKeys), reverse: query.order === 'reverse', bulk };
+  const scan = new CaptureScan(store, query.resume ? restFrom(range, query.resume.next) : range);
+  const tooFine = isTooFine(urlKeys);
+  if (!tooFine && from === 0 && to === LAST_TIMESTAMP) return { scan };
+  const inBounds = (capture: StoredCapture): boolean =>
+    capture.timestamp >= from && capture.timestamp <= to && (!tooFine || includes(urlKeys, capture.urlKey));
+  return { scan, inBounds };
+}
+
+/** The captures of some URL keys, as one series within the query's dates and in its order. */
+export function scanOfUrls(
+  { store }: Collection,
+  query: Query,
+  urlKeys: readonly string[],
+  pace: Pace,
+): Scan<StoredCapture> {
+  const strands = strandsOf(query, urlKeys);
+  return strands.length === 1 ? new CaptureScan(store, strands[0].range) : new MergedScan(store, strands, pace);
+}

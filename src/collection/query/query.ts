@@ -1,0 +1,66 @@
+import { LAST_TIMESTAMP } from '../../cdx/timestamp.ts';
+import type { JavaPattern } from '../../regex/java-pattern.ts';
+import type { Key } from '../../store/store.ts';
+import type { Field } from '../fields.ts';
+
+export const MATCH_TYPES = ['exact', 'prefix', 'host', 'domain', 'range'] as const;
+export type MatchType = (typeof MATCH_TYPES)[number];
+
+export type Order = 'forward' | 'reverse' | { /** A timestamp. Only for an exact match. */ readonly closest: number };
+
+export interface Filter {
+  readonly field: Field;
+  readonly test: { readonly pattern: JavaPattern } | { readonly contains: string } | { readonly equals: string };
+  readonly negated: boolean;
+}
+
+/** Keeps one of each run of adjacent captures that agree in the first `width` characters of a field. */
+export interface Collapse {
+  readonly field: Field;
+  readonly width: number;
+  readonly keep: 'first' | 'last';
+}
+
+/** Where a listing stopped. */
+export interface Position {
+  /** The store's key of the first capture that it did not deal with. */
+  readonly next: Key;
+  /** A capture of the run that was being collapsed, if it stopped within one. */
+  readonly anchor?: Key;
+}
+
+/** What to look for, whatever dialect asked. */
+export interface Query {
+  readonly urlKey: string;
+  readonly matchType: MatchType;
+  readonly order: Order;
+  /** The first and the last timestamp wanted. */
+  readonly from: number;
+  readonly to: number;
+  readonly resolveRevisits: boolean;
+  readonly omitSelfRedirects: boolean;
+  readonly filters: readonly Filter[];
+  readonly collapse: Collapse | undefined;
+  /** Infinity for all. If negative, the last so many. */
+  readonly limit: number;
+  /** Whether to look past the limit, to learn if more captures follow and where. */
+  readonly findNext: boolean;
+  readonly resume: Position | undefined;
+}
+
+export function plainQuery(urlKey: string, matchType: MatchType): Query {
+  return {
+    urlKey,
+    matchType,
+    order: 'forward',
+    from: 0,
+    to: LAST_TIMESTAMP,
+    resolveRevisits: false,
+    omitSelfRedirects: false,
+    filters: [],
+    collapse: undefined,
+    limit: Infinity,
+    findNext: false,
+    resume: undefined,
+  };
+}

@@ -1,0 +1,101 @@
+import { DigestForm } from '../../codec/digest.ts';
+import { REVISIT } from '../../codec/media-types.ts';
+import type { StoredCapture } from '../../codec/stored-capture.ts';
+import { type Scan, slicesOf } from '../../store/store.ts';
+import type { AliasGroup } from '../aliases.ts';
+import type { Collection } from '../collection.ts';
+import type { Pace } from '../pace.ts';
+import { scanOfUrls } from './plan.ts';
+import { plainQuery, type Query } from './query.ts';
+
+/** Past this many, only the digest that is sought is remembered, and the next revisit starts afresh. */
+const MOST_REMEMBERED = 50_000;
+const SLICE_ROWS = 64;
+
+/**
+ * Finds each revisit's original: the latest capture up to its second, of the same URL and with the same digest,
+ * that is no revisit. A URL's history is read once, and only as far as its revisits need.
+ */
+export class RevisitResolver {
+  readonly #collection: Collection;
+  readonly #group: AliasGroup | undefined;
+  readonly #pace: Pace;
+  #urlKeys: readonly string[] = [];
+  /** The history has been read back from this timestamp. */
+  #newest = 0;
+  #older: Scan<StoredCapture> | undefined;
+  /** By digest, latest first. */
+  readonly #originals = new Map<string, StoredCapture[]>();
+  #remembered = 0;
+
+  constructor(collection: Collection, group: AliasGroup | undefined, pace: Pace) {
+    this.#collection = collection;
+    this.#group = group;
+    this.#pace = pace;
+  }
+
+  async resolve(captures: readonly StoredCapture[]): Promise<void> {
+    const revisits = captures.filter(({ mimeId, digestForm }) => mimeId === REVISIT && digestForm !== DigestForm.none);
+    for (const revisit of revisits) revisit.original = await this.#originalOf(revisit);
+    await this.#collection.files.fill(revisits.flatMap(({ original }) => original ?? []));
+  }
+
+  async #originalOf(revisit: StoredCapture): Promise<StoredCapture | undefined> {
+    const { digest, timestamp } = revisit;
+    const older = await this.#reach(revisit);
+    for (;;) {
+      const found = this.#originals.get(digest)?.find((original) => original.timestamp <= timestamp);
+      if (found || older.done) return found;
+      this.#remember(await older.read(SLICE_ROWS), revisit, 'push');
+      await this.#pace();
+    }
+  }
+
+  /** Makes the history that has been read reach up to a revisit. Returns the scan that goes further back. */
+  async #reach(revisit: StoredCapture): Promise<Scan<StoredCapture>> {
+    const { timestamp } = revisit;
+    const urlKeys = this.#group?.members ?? [revisit.urlKey];
+    if (!this.#older || urlKeys[0] !== this.#urlKeys[0] || this.#remembered >= MOST_REMEMBERED) {
+      this.close();
+      this.#originals.clear();
+      this.#remembered = 0;
+      this.#urlKeys = urlKeys;
+      this.#newest = timestamp;
+      this.#older = this.#scan({ order: 'reverse', to: timestamp });
+    } else if (timestamp > this.#newest) {
+      for await (const captures of slicesOf(this.#scan({ from: this.#newest + 1, to: timestamp }))) {
+        this.#remember(captures, revisit, 'unshift');
+        await this.#pace();
+      }
+      this.#newest = timestamp;
+    }
+    return this.#older;
+  }
+
+  #scan(bounds: Partial<Query>): Scan<StoredCapture> {
+    return scanOfUrls(this.#collection, { ...plainQuery('', 'exact'), ...bounds }, this.#urlKeys, this.#pace);
+  }
+
+  #remember(captures: readonly StoredCapture[], revisit: StoredCapture, end: 'push' | 'unshift'): void {
+    for (const capture of captures) {
+      if (capture.mimeId === REVISIT) continue;
+      const { digest } = capture;
+      if (this.#remembered < MOST_REMEMBERED) {
+        this.#remembered++;
+        const known = this.#originals.get(digest);
+        if (known) known[end](capture);
+        else this.#originals.set(digest, [capture]);
+      } else if (digest === revisit.digest && (end === 'unshift' || !this.#holdsOriginalOf(revisit))) {
+        this.#originals.set(digest, [capture]);
+      }
+    }
+  }
+
+  #holdsOriginalOf({ digest, timestamp }: StoredCapture): boolean {
+    return this.#originals.get(digest)?.some((original) => original.timestamp <= timestamp) ?? false;
+  }
+
+  close(): void {
+    this.#older?.close();
+  }
+}
