@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { messageOf } from '../errors.ts';
+import { defineServe } from './serve.ts';
+
+const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+
+function oneLine(message: string): string {
+  return `spinifex: ${message
+    .replace(/^error: /, '')
+    .trim()
+    .replace(/\s*\n\s*/g, ' ')}\n`;
+}
+
+const program = new Command('spinifex')
+  .description('A capture index (CDX) server for web archives. With no command, it serves.')
+  .version(version)
+  .enablePositionalOptions()
+  .configureOutput({ outputError: (message, write) => write(oneLine(message)) })
+  .addHelpText('after', '\nExamples:\n  spinifex -d /srv/cdx -p 8080\n  spinifex --config spinifex.yaml');
+defineServe(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.stderr.write(oneLine(messageOf(error)));
+  process.exitCode = 1;
+}
+// The threads of a server never end by themselves.
+process.stdout.write('', () => process.exit());

@@ -1,0 +1,74 @@
+import { availableParallelism } from 'node:os';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { SpinifexError } from '../errors.ts';
+import type { Settings } from '../server/settings.ts';
+import { defaultMaxOpenFiles } from './machine.ts';
+import { serverFlags } from './server-flags.ts';
+import { applySettingsFile } from './settings-file.ts';
+
+/** OutbackCDX's special cases and plug-ins. Ignoring one would change answers without a word. */
+const UNSUPPORTED_VARIABLES = ['PANDORA_HACKS', 'CDX_PLUS_WORKAROUND', 'FILTER_PLUGINS'];
+
+/** Makes serving what a command does. */
+export function defineServe(command: Command): void {
+  for (const option of serverFlags()) command.addOption(option);
+  command.option('--config <file>', 'YAML file of these settings, keyed by their long names');
+  command.action(() => serve(settingsOf(command, process.env)));
+}
+
+export function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Settings {
+  const unsupported = UNSUPPORTED_VARIABLES.find((name) => environment[name] && environment[name] !== '0');
+  if (unsupported)
+    throw new SpinifexError('bad-setting', `Spinifex does not support ${unsupported}. Unset it to start`);
+  if (command.opts().config !== undefined) applySettingsFile(command, command.opts().config);
+  const given = command.opts();
+  const dataDir = resolve(given.dataDir);
+  return {
+    bind: given.bind,
+    port: given.port,
+    inheritSocket: given.inheritSocket ?? false,
+    dataDir,
+    contextPath: given.contextPath ?? '',
+    threads: given.threads ?? availableParallelism(),
+    maxOpenFiles: given.maxOpenFiles ?? defaultMaxOpenFiles(dataDir),
+    cacheSize: given.cacheSize,
+    compression: given.compression,
+    indexVersion: given.indexVersion,
+    fuzzyRules: given.fuzzyRules,
+    scanCap: given.scanCap ?? Infinity,
+    maxNumResults: given.maxNumResults,
+    maxLoadSize: given.maxLoadSize,
+    idleTimeout: given.idleTimeout,
+    cdx14: given.cdx14 ?? environment.CDX14 === '1',
+    omitSelfRedirects: given.omitSelfRedirects ?? false,
+    jsonHeader: given.jsonHeader,
+    verbose: given.verbose ?? false,
+  };
+}
+
+async function serve(settings: Settings): Promise<void> {
+  const { startServer } = await import('../server/server.ts');
+  const server = await startServer(settings);
+  const stopping = stopSignal();
+  console.log(`Spinifex is serving ${settings.dataDir} at ${server.url}`);
+  await stopping;
+  await server.stop();
+}
+
+/** A terminal and npm may both pass on one Ctrl-C, so only a signal after a pause counts as a second. */
+const REPEAT_PAUSE_MS = 1000;
+
+/** Resolves at the first signal. A second one ends the process without waiting. */
+function stopSignal(): Promise<void> {
+  let first: number | undefined;
+  return new Promise((stop) => {
+    for (const signal of ['SIGTERM', 'SIGINT']) {
+      process.on(signal, () => {
+        first ??= Date.now();
+        if (Date.now() - first > REPEAT_PAUSE_MS) process.kill(process.pid, 'SIGKILL');
+        stop();
+      });
+    }
+  });
+}

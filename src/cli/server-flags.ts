@@ -1,0 +1,58 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { messageOf } from '../errors.ts';
+import { FuzzyRules } from '../urlkey/fuzzy-rules.ts';
+import { byteSize, fileText, nonEmpty, oneOf, pathPrefix, type Reader, wholeNumber } from './values.ts';
+
+function flag<T>(names: string, description: string, read: Reader<T>, fallback?: string): Option {
+  const option = new Option(names, description).argParser((text) => read(text));
+  return fallback === undefined ? option : option.default(read(fallback), fallback);
+}
+
+function indexVersion(text: string): number {
+  return oneOf('3', '4', '5')(text) === '3' ? 3 : 5;
+}
+
+function fuzzyRules(path: string): string {
+  const yaml = fileText(path);
+  try {
+    FuzzyRules.parse(yaml);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+  return yaml;
+}
+
+/** The server's flags. Each long name is also a key of the settings file. */
+export function serverFlags(): Option[] {
+  return [
+    flag('-b, --bind <address>', 'address to listen on', nonEmpty, 'localhost'),
+    flag('-p, --port <port>', 'port to listen on; 0 picks a free one', wholeNumber(0, 65_535), '8080'),
+    new Option('-i, --inherit-socket', 'serve the listening socket on standard input'),
+    flag('-d, --data-dir <folder>', 'where the collections are kept', nonEmpty, 'data'),
+    flag('-c, --context-path <prefix>', 'serve every route under this prefix', pathPrefix),
+    flag('-t, --threads <count>', 'threads that serve requests (default: one for each core)', wholeNumber(1, 1024)),
+    flag(
+      '-m, --max-open-files <count>',
+      'table files that a collection keeps open; -1 for all',
+      wholeNumber(-1, 2 ** 31 - 1),
+    ),
+    flag('--cache-size <size>', 'memory for cached blocks, shared by all collections', byteSize, '128M'),
+    flag('--compression <name>', 'snappy or zstd, for tables written from now on', oneOf('snappy', 'zstd'), 'snappy'),
+    flag('--index-version <version>', 'for new collections: 3 keeps one capture of a URL a second', indexVersion, '5'),
+    flag('-y, --fuzzy-rules <file>', "fuzzy matching rules, in the form of pywb's rules.yaml", fuzzyRules),
+    flag('-r, --scan-cap <count>', 'most captures scanned for one request', wholeNumber(1, Infinity)),
+    flag('--max-num-results <count>', "how far XML's numresults counts", wholeNumber(0, Infinity), '10000'),
+    flag('--max-load-size <size>', 'largest load, once gzip is undone', byteSize, '64G'),
+    flag(
+      '--idle-timeout <seconds>',
+      'drop a client that neither sends nor reads for this long',
+      wholeNumber(1, 86_400),
+      '120',
+    ),
+    new Option('-x, --cdx14', "add a revisit's original record to the default fields"),
+    new Option('--omit-self-redirects', 'leave out redirects to the same URL key by default'),
+    new Option('--no-json-header', 'leave the header row out of output=json by default'),
+    new Option('-v, --verbose', 'log every request'),
+    new Option('-u, --undertow', "no effect: it chooses OutbackCDX's other web server"),
+  ];
+}

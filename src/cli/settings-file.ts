@@ -1,0 +1,49 @@
+import { dirname, resolve } from 'node:path';
+import type { Command, Option } from 'commander';
+import { parseDocument } from 'yaml';
+import { messageOf, quote, SpinifexError } from '../errors.ts';
+import { fileText, oneOf } from './values.ts';
+
+/** Gives a command the settings of a YAML file, whose keys are its long flags. The command line wins. */
+export function applySettingsFile(command: Command, path: string): void {
+  try {
+    for (const [key, value] of Object.entries(readMapping(path))) {
+      const option = command.options.find(
+        (one) => key !== 'config' && [one.name(), one.name().replace(/^no-/, '')].includes(key),
+      );
+      if (!option) throw new Error(`There is no setting ${quote(key)}. Keys are the long flags, such as data-dir`);
+      if (command.getOptionValueSource(option.attributeName()) === 'cli') continue;
+      command.setOptionValueWithSource(
+        option.attributeName(),
+        readSetting(option, key, value, dirname(path)),
+        'config',
+      );
+    }
+  } catch (cause) {
+    throw new SpinifexError('bad-setting', `${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function readMapping(path: string): Record<string, unknown> {
+  // Every value is read as text, by the same reader as its flag.
+  const document = parseDocument(fileText(path), { schema: 'failsafe' });
+  const [error] = document.errors;
+  if (error) throw new Error(error.message.split('\n')[0].replace(/:$/, ''));
+  const mapping = document.toJS() || {};
+  if (typeof mapping !== 'object' || Array.isArray(mapping)) throw new Error('Expected lines such as "port: 8080"');
+  return mapping;
+}
+
+function readSetting(option: Option, key: string, value: unknown, folder: string): unknown {
+  try {
+    if (typeof value !== 'string') throw new Error('Expected one value.');
+    if (!option.required) {
+      const isOn = ['true', 'yes', 'on'].includes(oneOf('true', 'false', 'yes', 'no', 'on', 'off')(value));
+      return key.startsWith('no-') ? !isOn : isOn;
+    }
+    const isPath = value !== '' && /<(?:file|folder)>/.test(option.flags);
+    return option.parseArg?.(isPath ? resolve(folder, value) : value, undefined);
+  } catch (cause) {
+    throw new Error(`Bad setting ${key}. ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,55 @@
+// Readers for the values of flags. Each throws an error that says what was expected.
+import { readFileSync } from 'node:fs';
+import { InvalidArgumentError } from 'commander';
+import { messageOf } from '../errors.ts';
+
+export type Reader<T> = (text: string) => T;
+
+export function wholeNumber(lowest: number, highest = Number.MAX_SAFE_INTEGER): Reader<number> {
+  const range = highest === Number.MAX_SAFE_INTEGER ? `of ${lowest} or more` : `from ${lowest} to ${highest}`;
+  return (text) => {
+    if (/^-?\d+$/.test(text) && Number(text) >= lowest && Number(text) <= highest) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number ${range}.`);
+  };
+}
+
+export function oneOf<T extends string>(...choices: T[]): Reader<T> {
+  return (text) => {
+    const choice = choices.find((one) => one === text.toLowerCase());
+    if (choice === undefined) throw new InvalidArgumentError(`Expected one of ${choices.join(', ')}.`);
+    return choice;
+  };
+}
+
+export function byteSize(text: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/i.exec(text) ?? [];
+  const size = Math.floor(Number(amount) * 1024 ** (unit ? 'kmgt'.indexOf(unit.toLowerCase()) + 1 : 0));
+  if (!(size > 0 && Number.isSafeInteger(size))) throw new InvalidArgumentError('Expected a size such as 512M or 8G.');
+  return size;
+}
+
+export function nonEmpty(text: string): string {
+  if (text === '') throw new InvalidArgumentError('Expected a value.');
+  return text;
+}
+
+/** Gives a path with one leading slash and none at the end, or the empty string. */
+export function pathPrefix(text: string): string {
+  if (!/^[\w./~-]*$/.test(text)) throw new InvalidArgumentError('Expected a path such as /cdx.');
+  return text
+    .split('/')
+    .filter(Boolean)
+    .map((segment) => `/${segment}`)
+    .join('');
+}
+
+/** Reads a text file in UTF-8, or in the UTF-16 that Windows PowerShell saves. */
+export function fileText(path: string): string {
+  try {
+    const bytes = readFileSync(path);
+    const mark = bytes.toString('hex', 0, 2);
+    return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
+  } catch (error) {
+    throw new InvalidArgumentError(`Cannot read it: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,125 @@
+// The ways to lay out a list of captures.
+import type { ByteWriter } from '../codec/byte-writer.ts';
+import { Rare } from '../codec/capture-value.ts';
+import type { StoredCapture } from '../codec/stored-capture.ts';
+import { type Field, TIMESTAMP, URL_KEY } from '../collection/fields.ts';
+import { JSON_TYPE, TEXT } from './answer.ts';
+import { IN_COLUMN, IN_JSON } from './escaping.ts';
+import { cellOf, numberCell, RowWriter, type Slot, textCell } from './row-writer.ts';
+
+/** A field under the name that it was asked for by. */
+export interface Column {
+  readonly name: string;
+  readonly field: Field;
+}
+
+export interface ListFormat {
+  readonly type: string;
+  readonly opening: string;
+  writeRow(capture: StoredCapture, out: ByteWriter, isFirst: boolean): void;
+  closing(isEmpty: boolean, resumeKey: string | undefined): string;
+}
+
+const COMMA = 0x2c;
+const LF = 0x0a;
+
+function resumeLines(_isEmpty: boolean, resumeKey: string | undefined): string {
+  return resumeKey ? `\n${resumeKey}\n` : '';
+}
+
+function spaced(field: Field): Slot {
+  return { opening: '', cell: cellOf(field, IN_COLUMN), closing: ' ', absent: '- ' };
+}
+
+export function textFormat(columns: readonly Column[]): ListFormat {
+  const row = new RowWriter(columns.map(({ field }) => spaced(field)));
+  return {
+    type: TEXT,
+    opening: '',
+    writeRow(capture, out) {
+      row.write(capture, out);
+      out.bytes[out.length - 1] = LF;
+    },
+    closing: resumeLines,
+  };
+}
+
+/** A JSON value and the comma after it. */
+function jsonValue(field: Field, numbers: 'bare' | 'quoted'): Slot {
+  const bare = { opening: '', closing: ',', absent: 'null,' };
+  if (field.json) return { ...bare, cell: textCell(field.json) };
+  if (!field.number || numbers === 'quoted')
+    return { opening: '"', cell: cellOf(field, IN_JSON), closing: '",', absent: '"-",' };
+  // A JSON number cannot have the leading zeros of a timestamp before the year 1000.
+  return { ...bare, cell: field === TIMESTAMP ? numberCell(field.number) : cellOf(field, IN_JSON) };
+}
+
+function jsonMembers(columns: readonly Column[], numbers: 'bare' | 'quoted'): Slot[] {
+  return columns.map(({ name, field }) => {
+    const value = jsonValue(field, numbers);
+    return { ...value, opening: `${JSON.stringify(name)}:${value.opening}`, absent: '' };
+  });
+}
+
+const EXTRA_MEMBERS: Slot = {
+  opening: '',
+  cell: textCell((capture) => capture.rareText(Rare.extra)),
+  closing: ',',
+  absent: '',
+};
+
+function bracketed(brackets: '[]' | '{}', slots: readonly Slot[]): (capture: StoredCapture, out: ByteWriter) => void {
+  const row = new RowWriter(slots);
+  return (capture, out) => {
+    out.byte(brackets.charCodeAt(0));
+    row.write(capture, out);
+    if (out.bytes[out.length - 1] === COMMA) out.length--;
+    out.byte(brackets.charCodeAt(1));
+  };
+}
+
+/** A list of lists, the first of which may name the columns. */
+export function jsonFormat(columns: readonly Column[], withHeader: boolean): ListFormat {
+  const writeList = bracketed(
+    '[]',
+    columns.map(({ field }) => jsonValue(field, 'bare')),
+  );
+  return {
+    type: JSON_TYPE,
+    opening: `[${withHeader ? JSON.stringify(columns.map(({ name }) => name)) : ''}`,
+    writeRow(capture, out, isFirst) {
+      if (withHeader || !isFirst) out.byte(COMMA);
+      writeList(capture, out);
+    },
+    closing: (isEmpty, resumeKey) => (resumeKey ? `${isEmpty && !withHeader ? '' : ','}[],["${resumeKey}"]]` : ']'),
+  };
+}
+
+export function jsonDictFormat(columns: readonly Column[]): ListFormat {
+  const writeObject = bracketed('{}', jsonMembers(columns, 'bare'));
+  return {
+    type: JSON_TYPE,
+    opening: '[',
+    writeRow(capture, out, isFirst) {
+      if (!isFirst) out.byte(COMMA);
+      writeObject(capture, out);
+    },
+    closing: (isEmpty, resumeKey) => (resumeKey ? `${isEmpty ? '' : ','}{"resumeKey":"${resumeKey}"}]` : ']'),
+  };
+}
+
+export function cdxjFormat(columns: readonly Column[], withExtras: boolean): ListFormat {
+  const lead = new RowWriter([spaced(URL_KEY), spaced(TIMESTAMP)]);
+  const rest = columns.filter(({ field }) => field !== URL_KEY && field !== TIMESTAMP);
+  const writeObject = bracketed('{}', [...jsonMembers(rest, 'quoted'), ...(withExtras ? [EXTRA_MEMBERS] : [])]);
+  return {
+    type: 'text/x-cdxj; charset=utf-8',
+    opening: '',
+    writeRow(capture, out) {
+      lead.write(capture, out);
+      writeObject(capture, out);
+      out.byte(LF);
+    },
+    closing: resumeLines,
+  };
+}

@@ -1,0 +1,93 @@
+// OutbackCDX's own CDX API.
+import { LAST_TIMESTAMP } from '../cdx/timestamp.ts';
+import { type Field, STANDARD_FIELDS } from '../collection/fields.ts';
+import type { Collapse, Filter, Order, Query } from '../collection/query/query.ts';
+import { badParameter, quote } from '../errors.ts';
+import type { Answer } from './answer.ts';
+import { type Column, cdxjFormat, jsonDictFormat, jsonFormat, type ListFormat, textFormat } from './formats.ts';
+import { collapseOf, columnsOf, completed, fieldNamed, filtersOf, patternTest, targetOf } from './query-parts.ts';
+import { listAnswer, type Search } from './search.ts';
+
+const OUTPUTS = ['text', 'cdx', 'json', 'jsondict', 'cdxj'] as const;
+type Output = (typeof OUTPUTS)[number];
+
+function standard(names: string): Column[] {
+  return names.split(' ').map((name) => ({ name, field: STANDARD_FIELDS.get(name) as Field }));
+}
+
+const CDX11 = standard('urlkey timestamp url mime status digest redirecturl robotflags length offset filename');
+const CDX14 = [...CDX11, ...standard('originalLength originalOffset originalFilename')];
+
+export async function outbackAnswer(search: Search): Promise<Answer> {
+  const query = await outbackQuery(search);
+  return listAnswer(search, query, await formatOf(search, query));
+}
+
+export async function outbackQuery(search: Search): Promise<Query> {
+  const { parameters, settings } = search;
+  const { urlKey, matchType } = targetOf(search);
+  return completed(search, {
+    urlKey,
+    matchType,
+    order: orderOf(search),
+    from: parameters.timestamp('from', 'start') ?? 0,
+    to: parameters.timestamp('to', 'end') ?? LAST_TIMESTAMP,
+    resolveRevisits: parameters.flag('resolveRevisits') ?? false,
+    omitSelfRedirects: parameters.flag('omitSelfRedirects') ?? settings.omitSelfRedirects,
+    filters: await filtersOf(search, parseFilter),
+    collapse: await collapseIn(search),
+    limit: parameters.integer('limit') ?? Infinity,
+    findNext: parameters.flag('showResumeKey') ?? false,
+    resume: undefined,
+  });
+}
+
+function orderOf({ parameters }: Search): Order {
+  const sort = parameters.choice('sort', ['default', 'reverse', 'closest']);
+  if (sort !== 'closest') return sort === 'reverse' ? 'reverse' : 'forward';
+  // pywb always asks for closest, and leaves the date empty when it has none.
+  const closest = parameters.timestamp('closest', 'end');
+  return closest === undefined ? 'forward' : { closest };
+}
+
+/** The name of an extra field may hold a colon, as Browsertrix's `req.http:cookie` does. */
+const FILTER = /^([~=]!?|![~=]?|)((?:req\.)?http:[\w-]+(?=:)|[^:]+):(.*)$/s;
+
+async function parseFilter(search: Search, text: string): Promise<Filter> {
+  const [, operator, name, value] = FILTER.exec(text) ?? [];
+  if (name === undefined) throw badParameter('filter', `${quote(text)} is not of the form field:value`);
+  const field = await fieldNamed(search, 'filter', name);
+  const negated = operator.includes('!');
+  if (operator.includes('~')) return { field, negated, test: { contains: value } };
+  return { field, negated, test: operator.includes('=') ? { equals: value } : patternTest(value) };
+}
+
+function collapseIn(search: Search): Promise<Collapse> | undefined {
+  for (const parameter of ['collapseToFirst', 'collapse', 'collapseToLast']) {
+    const text = search.parameters.text(parameter);
+    if (text) return collapseOf(search, parameter, text, parameter === 'collapseToLast' ? 'last' : 'first');
+  }
+  return undefined;
+}
+
+/** Nearly all requests use a default list of fields, whose few formats are made once. */
+const defaultFormats = new Map<string, ListFormat>();
+
+async function formatOf(search: Search, query: Query): Promise<ListFormat> {
+  const { parameters, settings } = search;
+  const output = parameters.choice('output', OUTPUTS) ?? 'text';
+  const withHeader = parameters.flag('header') ?? settings.jsonHeader;
+  const list = parameters.text('fl');
+  if (list && list !== '*') return makeFormat(output, await columnsOf(search, 'fl', list), withHeader, false);
+  const wide = settings.cdx14 || query.resolveRevisits || list === '*';
+  const id = `${output} ${wide} ${withHeader}`;
+  const format = defaultFormats.get(id) ?? makeFormat(output, wide ? CDX14 : CDX11, withHeader, true);
+  defaultFormats.set(id, format);
+  return format;
+}
+
+function makeFormat(output: Output, columns: readonly Column[], withHeader: boolean, withExtras: boolean): ListFormat {
+  if (output === 'json') return jsonFormat(columns, withHeader);
+  if (output === 'jsondict') return jsonDictFormat(columns);
+  return output === 'cdxj' ? cdxjFormat(columns, withExtras) : textFormat(columns);
+}

@@ -1,0 +1,43 @@
+import type { ServerResponse } from 'node:http';
+import { finished } from 'node:stream/promises';
+import type { Logger } from 'pino';
+import { TEXT } from '../dialects/answer.ts';
+import { type ErrorCode, SpinifexError } from '../errors.ts';
+import { ALLOW_ANY_ORIGIN } from './response-body.ts';
+
+const STATUSES: Record<ErrorCode, number> = {
+  'bad-parameter': 400,
+  'bad-line': 400,
+  'bad-body': 400,
+  'too-costly': 400,
+  abandoned: 400,
+  'not-found': 404,
+  incompatible: 409,
+  'too-large': 413,
+  'bad-setting': 500,
+  corrupt: 500,
+  unavailable: 503,
+  'disk-full': 507,
+};
+
+/** The one place where a failure becomes an answer. Only our own errors show their message. */
+export async function sendFailure(error: unknown, response: ServerResponse, log: Logger): Promise<void> {
+  const request = response.req;
+  const known = error instanceof SpinifexError ? error : undefined;
+  const status = known ? STATUSES[known.code] : 500;
+  if (status >= 500 || (response.headersSent && known?.code !== 'abandoned')) {
+    log.error({ err: error, method: request.method, url: request.url?.slice(0, 1000) }, 'A request failed');
+  }
+  if (response.headersSent || response.destroyed) {
+    // The answer must not look complete. A reset tells even a client that reads to the end of the connection.
+    if (response.socket?.remotePort) response.socket.resetAndDestroy();
+    response.destroy();
+    return;
+  }
+  const message = Buffer.from(`${known?.message ?? 'Spinifex failed. Its log has the cause'}\n`);
+  const headers = { ...ALLOW_ANY_ORIGIN, 'content-type': TEXT, 'content-length': message.length };
+  response.writeHead(status, { ...headers, 'x-content-type-options': 'nosniff' }).write(message);
+  // Closing on a client that is still sending would reset the connection, and it would never read why.
+  if (!request.complete) await finished(request.resume()).catch(() => {});
+  response.end();
+}

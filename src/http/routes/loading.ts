@@ -1,0 +1,52 @@
+import { checkCollectionName } from '../../collection/data-directory.ts';
+import { checkLoadSize, type LoadOptions, type LoadReport, load } from '../../collection/write/load.ts';
+import { type Answer, textAnswer } from '../../dialects/answer.ts';
+import { chunksOf } from '../request-body.ts';
+import type { Call, Route } from '../route.ts';
+
+async function loadBody(
+  { services, request, path, parameters, pace }: Call,
+  action: LoadOptions['action'],
+): Promise<Answer> {
+  const { canonicaliser, directory, settings, writer } = services;
+  checkLoadSize(Number(request.headers['content-length'] ?? 0), settings.maxLoadSize);
+  const options: LoadOptions = {
+    action,
+    skipBadLines: parameters.choice('badLines', ['error', 'skip']) === 'skip',
+    keepKeys: action === 'delete' && parameters.flag('recanonicalize') === false,
+    canonicaliser,
+    spoolFolder: directory.spool,
+    maxSize: settings.maxLoadSize,
+    pace,
+  };
+  const report = await load(chunksOf(request), options, (change) => writer.commit(path.collection, change));
+  return textAnswer(`${action === 'add' ? 'Added' : 'Deleted'} ${report.records} records\n${describeSkipped(report)}`);
+}
+
+function describeSkipped({ skipped, problems }: LoadReport): string {
+  if (skipped === 0) return '';
+  const heading = `Skipped ${skipped} bad line${skipped === 1 ? '' : 's'}`;
+  const lines = problems.map(({ line, problem }) => `  line ${line}: ${problem}\n`);
+  return `${heading}${skipped > problems.length ? `, the first ${problems.length} being` : ''}:\n${lines.join('')}`;
+}
+
+export const LOADING_ROUTES: readonly Route[] = [
+  {
+    method: 'POST',
+    url: '/:collection',
+    summary: 'Load captures and aliases',
+    async answer(call) {
+      checkCollectionName(call.path.collection);
+      return loadBody(call, 'add');
+    },
+  },
+  {
+    method: 'POST',
+    url: '/:collection/delete',
+    summary: 'Delete captures and aliases',
+    async answer(call) {
+      await call.services.catalogue.get(call.path.collection);
+      return loadBody(call, 'delete');
+    },
+  },
+];

@@ -1,0 +1,51 @@
+// The entry point of each thread that serves requests.
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { type MessagePort, workerData } from 'node:worker_threads';
+import { Catalogue } from '../collection/catalogue.ts';
+import type { Writer } from '../collection/write/writer.ts';
+import { buildApp } from '../http/app.ts';
+import { Traffic } from '../http/traffic.ts';
+import { partsOf } from './parts.ts';
+import { expose, remote } from './remote.ts';
+import type { Settings } from './settings.ts';
+
+export interface ThreadData {
+  readonly settings: Settings;
+  readonly writerPort: MessagePort;
+  readonly controlPort: MessagePort;
+}
+
+export type Endpoint = { readonly host: string; readonly port: number } | { readonly fd: number };
+
+/** What the main thread may ask of this one. */
+export interface HttpThread {
+  /** Gives the socket's descriptor, through which other threads can share it. */
+  listen(endpoint: Endpoint): Promise<{ fd: number; address: AddressInfo | string | null }>;
+  /** Finishes the requests under way, and lets go of the stores. */
+  stop(): Promise<void>;
+}
+
+const { settings, writerPort, controlPort } = workerData as ThreadData;
+const parts = await partsOf(settings);
+const writer = remote<Writer>(writerPort);
+const catalogue = new Catalogue({ ...parts, writer });
+const traffic = new Traffic();
+const app = buildApp({ ...parts, settings, writer, catalogue }, traffic);
+await app.ready();
+
+const thread: HttpThread = {
+  async listen(endpoint) {
+    const server = app.server as Server & { _handle: { fd: number } };
+    await once(server.listen({ ...endpoint, backlog: 4096 }), 'listening');
+    // Node 20 has no public way to a listening socket's descriptor, nor `reusePort`.
+    return { fd: server._handle.fd, address: server.address() };
+  },
+  // The socket stays open: closing it here would pull the descriptor from under the other threads.
+  async stop() {
+    await traffic.drain();
+    await catalogue.close();
+  },
+};
+expose(thread, controlPort);

@@ -1,0 +1,53 @@
+// Calls between threads.
+import type { MessagePort } from 'node:worker_threads';
+import { type ErrorCode, SpinifexError } from '../errors.ts';
+
+interface Request {
+  readonly id: number;
+  readonly method: string;
+  readonly args: unknown[];
+}
+
+interface Reply {
+  readonly id: number;
+  readonly value?: unknown;
+  readonly failure?: { readonly error: Error; readonly code?: ErrorCode };
+}
+
+/** Lets the other end of a port call the methods of `target`. */
+export function expose(target: object, port: MessagePort): void {
+  port.on('message', async ({ id, method, args }: Request) => {
+    try {
+      const value = await Reflect.apply(Reflect.get(target, method), target, args);
+      port.postMessage({ id, value } satisfies Reply);
+    } catch (thrown) {
+      const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+      port.postMessage({
+        id,
+        failure: { error, code: error instanceof SpinifexError ? error.code : undefined },
+      } satisfies Reply);
+    }
+  });
+}
+
+/** Stands in for what the other end of a port exposes. All of its methods must return promises. */
+export function remote<Target extends object>(port: MessagePort): Target {
+  const waiting = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
+  let lastId = 0;
+  port.on('message', ({ id, value, failure }: Reply) => {
+    const caller = waiting.get(id);
+    waiting.delete(id);
+    if (!failure) return caller?.resolve(value);
+    const { error, code } = failure;
+    caller?.reject(code ? new SpinifexError(code, error.message, { cause: error.cause }) : error);
+  });
+  const call = (method: string, args: unknown[]): Promise<unknown> =>
+    new Promise((resolve, reject) => {
+      port.postMessage({ id: ++lastId, method, args } satisfies Request);
+      waiting.set(lastId, { resolve, reject });
+    });
+  // With a `then`, it would be taken for a promise.
+  const methodOf = (_: Target, name: string | symbol): unknown =>
+    name === 'then' ? undefined : (...args: unknown[]) => call(String(name), args);
+  return new Proxy({} as Target, { get: methodOf });
+}
