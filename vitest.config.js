@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { configDefaults, defineConfig } from 'vitest/config';
 
 const common = { testTimeout: 60_000, hookTimeout: 60_000, setupFiles: ['test/support/setup.ts'] };
@@ -7,6 +8,8 @@ const slowSuites = ['clients', 'shared'];
 
 export default defineConfig({
   test: {
+    // Most tests wait for a server, so even two cores can run two files.
+    maxWorkers: Math.max(availableParallelism() - 1, 2),
     projects: [
       {
         test: {

@@ -25,7 +25,8 @@ export async function sendFailure(error: unknown, response: ServerResponse, log:
   const request = response.req;
   const known = error instanceof SpinifexError ? error : undefined;
   const status = known ? STATUSES[known.code] : 500;
-  if (status >= 500 || (response.headersSent && known?.code !== 'abandoned')) {
+  const isRoutine = known?.code === 'abandoned' || (known?.code === 'unavailable' && !known.cause);
+  if (!isRoutine && (status >= 500 || response.headersSent)) {
     log.error({ err: error, method: request.method, url: request.url?.slice(0, 1000) }, 'A request failed');
   }
   if (response.headersSent || response.destroyed) {

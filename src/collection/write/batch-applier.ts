@@ -1,5 +1,5 @@
 import type { Batch, EntryCursor } from '../../codec/batch.ts';
-import type { ByteWriter } from '../../codec/byte-writer.ts';
+import { ByteWriter } from '../../codec/byte-writer.ts';
 import { HASH_SIZE } from '../../codec/capture-key.ts';
 import { writeVarint } from '../../codec/varint.ts';
 import { keyOf, type Store, slicesOf, startingWith, type Write } from '../../store/store.ts';
@@ -7,8 +7,18 @@ import { aliasWrites } from '../aliases.ts';
 import { fileWrites, readFileId } from '../file-names.ts';
 import { fieldWrite, type IndexVersion, metaWrite, readMeta } from '../meta.ts';
 
-/** Works out the writes that batches stand for, given what a store holds now. One instance serves for one write. */
-export class BatchApplier {
+/** The writes that batches stand for, given what a store holds now. */
+export async function applyBatches(
+  store: Store,
+  indexVersion: IndexVersion,
+  batches: readonly Batch[],
+): Promise<Write[]> {
+  const applier = new BatchApplier(store, indexVersion, new ByteWriter(batches[0].bytes.length));
+  for (const batch of batches) await applier.take(batch);
+  return applier.writes;
+}
+
+class BatchApplier {
   readonly writes: Write[] = [];
   readonly #store: Store;
   readonly #onePerSecond: boolean;
@@ -22,7 +32,6 @@ export class BatchApplier {
     this.#store = store;
     this.#onePerSecond = indexVersion === 3;
     this.#arena = arena;
-    arena.length = 0;
   }
 
   /** A batch that deletes, or changes aliases, looks at the store, so it must be the only one. */

@@ -1,13 +1,12 @@
 import type { Logger } from 'pino';
 import { Batch } from '../../codec/batch.ts';
-import { ByteWriter } from '../../codec/byte-writer.ts';
 import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
 import { sizeOf } from '../../journal/frames.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Store } from '../../store/store.ts';
 import { type Format, metaWrite, readMeta } from '../meta.ts';
 import { checkAliases, type Scratch } from './alias-cycles.ts';
-import { BatchApplier } from './batch-applier.ts';
+import { applyBatches } from './batch-applier.ts';
 import type { Change } from './writer.ts';
 
 const MIB = 1024 * 1024;
@@ -112,13 +111,15 @@ export class CollectionWriter {
 
   async #apply(batches: readonly Uint8Array[]): Promise<void> {
     const { store } = this.#parts;
-    const size = sizeOf(batches);
-    const applier = new BatchApplier(store, this.format.indexVersion, new ByteWriter(size));
-    for (const batch of batches) await applier.take(new Batch(batch));
-    applier.writes.push(metaWrite('applied', this.#applied + 1));
-    await store.write(applier.writes);
+    const writes = await applyBatches(
+      store,
+      this.format.indexVersion,
+      batches.map((batch) => new Batch(batch)),
+    );
+    writes.push(metaWrite('applied', this.#applied + 1));
+    await store.write(writes);
     this.#applied++;
-    this.#unflushedSize += size;
+    this.#unflushedSize += sizeOf(batches);
   }
 
   /** A committed load can only go forward, so it is tried again until the disk has room. */

@@ -1,0 +1,45 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { scratchFolder } from '../support/scratch.ts';
+import { startServer } from '../support/server.ts';
+import { warcOf } from '../support/warc.js';
+import { startPywb } from './python.ts';
+
+const first = { url: 'http://a.test/', timestamp: '20180101000000', body: '<p>first' };
+const { bytes, lines } = warcOf('test.warc.gz', [
+  first,
+  { ...first, timestamp: '20200101000000', body: '<p>second' },
+  { ...first, timestamp: '20220101000000', revisits: first },
+  { ...first, url: 'http://a.test/find?q=a%20b&page=2', body: '<p>found' },
+]);
+const warcs = scratchFolder();
+writeFileSync(join(warcs, 'test.warc.gz'), bytes);
+
+const server = await startServer();
+await server.post('/c', lines);
+const INDEXES = {
+  template: { type: 'cdx', api_url: `${server.url}/c?url={url}&closest={closest}&sort=closest`, replay_url: '' },
+  cdx: `cdx+${server.url}/c`,
+  xmlquery: `xmlquery+${server.url}/c`,
+};
+const pywb = await startPywb(
+  Object.fromEntries(Object.entries(INDEXES).map(([name, index]) => [name, { index, archive_paths: `${warcs}/` }])),
+);
+
+describe.each(Object.keys(INDEXES))('pywb with a %s index', (name) => {
+  test.each([
+    ['the first capture', '2017id_/http://a.test/', '<p>first', '2018'],
+    ['the closest capture', '20191201id_/https://www.a.test/', '<p>second', '2020'],
+    ['a revisit', '20220101000000id_/http://a.test/', '<p>first', '2022'],
+    ['a page with parameters', '2018id_/http://a.test/find?page=2&q=a%20b', '<p>found', '2018'],
+  ])('replays %s', async (_, path, body, year) => {
+    const response = await fetch(`${pywb}/${name}/${path}`);
+    expect([response.status, await response.text()]).toEqual([200, body]);
+    expect(response.headers.get('memento-datetime')).toContain(year);
+  });
+
+  test('finds no page that was never captured', async () => {
+    expect((await fetch(`${pywb}/${name}/2020id_/http://a.test/nothing`)).status).toBe(404);
+  });
+});

@@ -1,0 +1,62 @@
+import { once } from 'node:events';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { line, pages } from '../support/lines.ts';
+import { startServer } from '../support/server.ts';
+
+const server = await startServer(['-r', '3000']);
+await server.post('/c', pages(4000));
+
+test.each([5, 2000])('gzip gives the same %i rows', async (limit) => {
+  const path = `/c?url=a.test/*&limit=${limit}`;
+  const plain = await server.get(path);
+  expect(gunzipSync((await server.send('GET', `${path}&gzip=true`)).bytes).toString()).toBe(plain);
+  expect(await server.get(`${path}&gzip=false`, { 'accept-encoding': 'gzip' })).toBe(plain);
+});
+
+test('a streamed answer that the scan cap cut says so in a trailer, whose key gives the rest', async () => {
+  const { text, trailers } = await server.send('GET', '/c?url=a.test/*');
+  const rest = await server.rows(`/c?url=a.test/*&resumeKey=${trailers['spinifex-resume-key']}`);
+  expect(new Set([...text.trim().split('\n'), ...rest]).size).toBe(4000);
+  expect(rest).toHaveLength(1000);
+});
+
+test('a resume key is refused for another query', async () => {
+  const resumeKey = (await server.rows('/c?url=a.test/*&limit=1&showResumeKey=true')).at(-1);
+  const { status, text } = await server.send('GET', `/c?url=b.test/*&resumeKey=${resumeKey}`);
+  expect([status, text]).toEqual([400, expect.stringMatching(/^Bad parameter resumeKey/)]);
+});
+
+const CATASTROPHIC = encodeURIComponent('url:.*page.*|(?=.)(.*a){20}b');
+
+test('a pattern that runs out of time gets 400, or breaks an answer that has begun', async () => {
+  await server.post('/slow', [...pages(2000), line({ url: `http://a.test/z${'a'.repeat(60)}` })]);
+  const refused = await server.send('GET', `/slow?url=a.test/z*&filter=${CATASTROPHIC}`);
+  expect(refused.status).toBe(400);
+  await expect(server.get(`/slow?url=a.test/*&filter=${CATASTROPHIC}`)).rejects.toThrow(/aborted|ECONNRESET/);
+});
+
+test('hostile text stays text in every format', async () => {
+  const url = 'http://a.test/<b>&"\\ \x01\n\u2028';
+  await server.post('/text', `- 2020 ${JSON.stringify({ url, mime: 'a b', filename: '</file>', 'x"y': '\n' })}`);
+  const query = '/text?url=a.test/*';
+  expect((await server.get(query)).split(/\s/)).toHaveLength(12);
+  expect((await server.json(`${query}&output=json&fl=url,filename,x%22y`))[1]).toEqual([url, '</file>', '\n']);
+  expect(JSON.parse(/{.*/s.exec(await server.get(`${query}&output=cdxj`))[0])).toMatchObject({ url, 'x"y': '\n' });
+  const xml = await server.get(`/text?q=url:${encodeURIComponent(encodeURIComponent(url))}`);
+  expect(xml).toContain('<file>&lt;/file&gt;</file>');
+  expect(xml).toContain('<url>http://a.test/&lt;b&gt;&amp;"\\ %01%0A\u2028</url>');
+});
+
+test('stalled readers and uploads hold up nobody, and are dropped', async () => {
+  const strict = await startServer(['--idle-timeout', '1', '-t', '1']);
+  await strict.post('/c', pages(30_000, 'a.test', { file: 'f'.repeat(1000) }));
+  const reader = await strict.socket('GET /c?url=*.test HTTP/1.1\r\nHost: x\r\n\r\n');
+  const upload = await strict.socket('POST /c HTTP/1.1\r\nHost: x\r\nContent-Length: 100\r\n\r\n- ');
+  const silent = await strict.socket('');
+  expect(await strict.rows('/c?url=a.test/*&limit=1')).toHaveLength(1);
+  await Promise.all([upload, silent].map((socket) => once(socket.resume(), 'close')));
+  // A stop waits for the requests under way, so it ends only once the reader has been dropped.
+  expect((await strict.stop()).code).toBe(0);
+  expect(reader.bytesRead).toBeLessThan(30_000 * 1000);
+});
