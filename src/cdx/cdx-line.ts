@@ -90,6 +90,7 @@ export class CdxLineParser {
     const columns = this.#columns;
     const capture = this.#capture;
     capture.bytes = columns.bytes;
+    capture.view = columns.view;
     capture.extra = '';
     this.#text(layout.url, capture.url);
     this.#text(layout.mime, capture.mime);

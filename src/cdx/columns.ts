@@ -1,3 +1,6 @@
+import { viewOf } from '../codec/byte-writer.ts';
+import { firstBelow } from '../codec/words.ts';
+
 const SPACE = 0x20;
 const TAB = 0x09;
 
@@ -11,25 +14,29 @@ export function isBlank(byte: number): boolean {
 /** Where the columns of one line start and end. One instance serves for line after line. */
 export class Columns {
   bytes: Buffer = Buffer.alloc(0);
+  view = viewOf(this.bytes);
   count = 0;
   readonly starts = new Int32Array(MAX_COLUMNS);
   readonly ends = new Int32Array(MAX_COLUMNS);
 
   /** Splits at every blank, since Heritrix and wget write empty fields. If the first is a tab, only tabs count. */
   split(bytes: Buffer, start: number, end: number): void {
+    if (bytes !== this.bytes) this.view = viewOf(bytes);
     this.bytes = bytes;
+    const { view } = this;
     this.count = 0;
     let tabbed = false;
     let from = start;
-    for (let at = start; at < end; at++) {
+    for (let at = firstBelow(view, SPACE + 1, start, end); at < end; at = firstBelow(view, SPACE + 1, at + 1, end)) {
       const byte = bytes[at];
-      if (byte > SPACE || !isBlank(byte)) continue;
+      if (!isBlank(byte)) continue;
       if (this.count === 0) tabbed = byte === TAB;
       else if (tabbed && byte === SPACE) continue;
       this.#add(from, at);
       from = at + 1;
     }
     this.#add(from, end);
+    if (tabbed) this.#trim();
   }
 
   #add(start: number, end: number): void {
@@ -37,8 +44,14 @@ export class Columns {
     if (column >= MAX_COLUMNS) return;
     this.starts[column] = start;
     this.ends[column] = end;
-    while (this.starts[column] < end && this.bytes[this.starts[column]] === SPACE) this.starts[column]++;
-    while (this.ends[column] > this.starts[column] && this.bytes[this.ends[column] - 1] === SPACE) this.ends[column]--;
+  }
+
+  #trim(): void {
+    const { bytes, starts, ends } = this;
+    for (let column = 0; column < Math.min(this.count, MAX_COLUMNS); column++) {
+      while (starts[column] < ends[column] && bytes[starts[column]] === SPACE) starts[column]++;
+      while (ends[column] > starts[column] && bytes[ends[column] - 1] === SPACE) ends[column]--;
+    }
   }
 
   text(column: number): string {

@@ -33,8 +33,9 @@ export interface ReaderOptions {
 const BYTE_ORDER_MARK = new Phrase('\ufeff');
 const HEADER = new Phrase('CDX');
 const ALIAS = new Phrase('@alias');
-const METHOD_PARAMETER = new Phrase('__wb_method=');
-const COMMENT_MARKS = [0x23, 0x21];
+const METHOD_PARAMETER = '__wb_method=';
+const EXCLAMATION_MARK = 0x21;
+const HASH = 0x23;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 const NARROWEST_CAPTURE = 7;
@@ -52,6 +53,7 @@ export class IndexReader implements LineConsumer {
   readonly #urlKey = new ByteWriter(256);
   /** Where the last CDX line named its file, to tell when the final line's name is cut short. */
   #lastFile = { bytes: Buffer.alloc(0) as Buffer, start: 0, end: 0 };
+  readonly #nextMethod = { bytes: Buffer.alloc(0) as Buffer, at: 0 };
 
   constructor(sink: IndexSink, options: ReaderOptions) {
     this.#sink = sink;
@@ -73,7 +75,7 @@ export class IndexReader implements LineConsumer {
     while (BYTE_ORDER_MARK.isAt(bytes, start)) start += BYTE_ORDER_MARK.length;
     while (start < end && isBlank(bytes[start])) start++;
     while (end > start && (isBlank(bytes[end - 1]) || bytes[end - 1] === 0x1a)) end--;
-    if (start === end || COMMENT_MARKS.includes(bytes[start])) return;
+    if (start === end || bytes[start] === HASH || bytes[start] === EXCLAMATION_MARK) return;
     let fault: LineFault | undefined;
     try {
       fault = this.#read(bytes, start, end, unterminated);
@@ -182,8 +184,20 @@ export class IndexReader implements LineConsumer {
 
   #takeCdx(): undefined {
     const columns = this.#columns;
-    const keyMatters = this.#options.keepKeys || namesMethod(columns.bytes, columns.starts[0], columns.ends[0]);
+    const keyMatters = this.#options.keepKeys || this.#namesMethod();
     return this.#take(keyMatters ? this.#keyGiven(columns.text(0)) : this.#keyFromUrl());
+  }
+
+  /** Whether the line's key has the mark of a POST request. One search serves for many lines. */
+  #namesMethod(): boolean {
+    const { bytes, starts, ends } = this.#columns;
+    const next = this.#nextMethod;
+    if (next.bytes !== bytes || next.at < starts[0]) {
+      const at = bytes.indexOf(METHOD_PARAMETER, starts[0]);
+      next.bytes = bytes;
+      next.at = at < 0 ? bytes.length : at;
+    }
+    return next.at < ends[0];
   }
 
   #keyFromUrl(): ByteWriter {
@@ -197,7 +211,7 @@ export class IndexReader implements LineConsumer {
   #keyGiven(lineKey: string): ByteWriter {
     const { canonicaliser, keepKeys } = this.#options;
     if (keepKeys) return this.#keyOf(givenKey(lineKey));
-    if (!lineKey.includes(METHOD_PARAMETER.text)) return this.#keyFromUrl();
+    if (!lineKey.includes(METHOD_PARAMETER)) return this.#keyFromUrl();
     const capture = this.#capture;
     const url = capture.text(capture.url);
     const request = requestFromKey(lineKey, url, canonicaliser);
@@ -217,11 +231,4 @@ export class IndexReader implements LineConsumer {
     this.#sink.capture(this.#capture, urlKey);
     this.records++;
   }
-}
-
-function namesMethod(bytes: Buffer, start: number, end: number): boolean {
-  for (let at = start; at + METHOD_PARAMETER.length <= end; at++) {
-    if (bytes[at] === 0x5f && METHOD_PARAMETER.isAt(bytes, at)) return true;
-  }
-  return false;
 }

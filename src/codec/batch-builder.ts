@@ -3,7 +3,8 @@ import { ByteWriter } from './byte-writer.ts';
 import type { IncomingCapture } from './capture.ts';
 import { writeStem } from './capture-key.ts';
 import { writePlace, writeValue } from './capture-value.ts';
-import { Phrase } from './phrase.ts';
+import { sortEntries } from './entry-sort.ts';
+import { sameBytes } from './words.ts';
 
 /** Collects the changes of one load or deletion, and hands them over a batch at a time. */
 export class BatchBuilder {
@@ -14,7 +15,7 @@ export class BatchBuilder {
   #entryStarts: number[] = [];
   readonly #fileNumbers = new Map<string, number>();
   /** Lines mostly name the same file as the line before. */
-  #lastFile: Phrase | undefined;
+  readonly #lastFile = new ByteWriter();
   #lastFileNumber = 0;
   readonly #fields = new Set<string>();
   #aliases: AliasChange[] = [];
@@ -72,7 +73,8 @@ export class BatchBuilder {
   #fileNumber(capture: IncomingCapture): number {
     const { start, end } = capture.filename;
     if (start === end) return 0;
-    if (this.#lastFile?.length === end - start && this.#lastFile.isAt(capture.bytes, start))
+    const last = this.#lastFile;
+    if (last.length === end - start && sameBytes(last.view, 0, capture.view, start, last.length))
       return this.#lastFileNumber;
     const name = capture.text(capture.filename);
     let number = this.#fileNumbers.get(name);
@@ -80,11 +82,9 @@ export class BatchBuilder {
       number = this.#fileNumbers.size + 1;
       this.#fileNumbers.set(name, number);
       this.#headingSize += name.length;
-    } else if (number === this.#lastFileNumber) {
-      this.#lastFile = new Phrase(name);
-      return number;
     }
-    this.#lastFile = undefined;
+    last.length = 0;
+    last.copy(capture.bytes, start, end);
     this.#lastFileNumber = number;
     return number;
   }
@@ -100,14 +100,14 @@ export class BatchBuilder {
     const json = Buffer.from(JSON.stringify(heading));
     const entries = this.#entries;
     entries.reserve(3);
-    const out = new ByteWriter(HEADING_START + json.length + entries.length + 3);
+    const out = new ByteWriter(HEADING_START + json.length + entries.length);
     out.view.setUint32(0, json.length);
     out.length = HEADING_START;
     out.append(json);
     // RocksDB takes sorted keys much faster. The sort is stable, so of two lines for one capture the later still wins.
     const { view } = entries;
-    for (const start of this.#entryStarts.sort((a, b) => compareStems(view, a, b))) {
-      out.copyPadded(view, start, start + entrySize(view, start));
+    for (const start of sortEntries(view, this.#entryStarts)) {
+      out.copyFrom(view, start, start + entrySize(view, start));
     }
     this.#clear();
     return out.bytes.subarray(0, out.length);
@@ -117,8 +117,7 @@ export class BatchBuilder {
     this.#entries.length = 0;
     this.#entryStarts = [];
     this.#fileNumbers.clear();
-    this.#lastFile = undefined;
-    this.#lastFileNumber = 0;
+    this.#lastFile.length = 0;
     this.#fields.clear();
     this.#aliases = [];
     this.#headingSize = 0;
@@ -132,15 +131,4 @@ function entrySize(view: DataView, header: number): number {
     view.getUint8(header + EntryHeader.placeLength) +
     view.getUint32(header + EntryHeader.valueLength)
   );
-}
-
-/** No stem is the start of another, so two that agree as far as the shorter goes are equal. */
-function compareStems(view: DataView, headerA: number, headerB: number): number {
-  const length = Math.min(view.getUint16(headerA), view.getUint16(headerB));
-  const a = headerA + EntryHeader.size;
-  const b = headerB + EntryHeader.size;
-  let at = 0;
-  while (at + 4 <= length && view.getInt32(a + at, true) === view.getInt32(b + at, true)) at += 4;
-  while (at < length && view.getUint8(a + at) === view.getUint8(b + at)) at++;
-  return at === length ? 0 : view.getUint8(a + at) - view.getUint8(b + at);
 }

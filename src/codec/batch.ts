@@ -29,17 +29,19 @@ export const HEADING_START = 4;
 
 export class Batch {
   readonly bytes: Buffer;
+  readonly view: DataView;
   readonly heading: BatchHeading;
   readonly #entriesStart: number;
 
   constructor(bytes: Uint8Array) {
     this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.view = viewOf(bytes);
     this.#entriesStart = HEADING_START + this.bytes.readUInt32BE(0);
     this.heading = JSON.parse(this.bytes.toString('utf8', HEADING_START, this.#entriesStart));
   }
 
   entries(): EntryCursor {
-    return new EntryCursor(this.bytes, this.#entriesStart);
+    return new EntryCursor(this.view, this.#entriesStart);
   }
 }
 
@@ -52,8 +54,8 @@ export class EntryCursor {
   end: number;
   readonly #view: DataView;
 
-  constructor(bytes: Buffer, start: number) {
-    this.#view = viewOf(bytes);
+  constructor(view: DataView, start: number) {
+    this.#view = view;
     this.end = start;
   }
 

@@ -1,3 +1,5 @@
+import { copyBytes } from './words.ts';
+
 /** Below this many bytes a loop beats a call into the runtime. */
 const SHORT_COPY = 48;
 
@@ -47,13 +49,10 @@ export class ByteWriter {
     this.length += end - start;
   }
 
-  /** Copies a word at a time, which reads up to three bytes past `end`. */
-  copyPadded(source: DataView, start: number, end: number): void {
-    this.reserve(end - start + 3);
-    const { view } = this;
-    for (let from = start, to = this.length; from < end; from += 4, to += 4) {
-      view.setInt32(to, source.getInt32(from, true), true);
-    }
+  /** Faster than `copy` for a short run. */
+  copyFrom(source: DataView, start: number, end: number): void {
+    this.reserve(end - start);
+    copyBytes(source, start, end - start, this.view, this.length);
     this.length += end - start;
   }
 

@@ -42,7 +42,7 @@ export function stemOf(urlKey: Key, timestamp: number): Key {
 }
 
 export function writeStem(urlKey: ByteWriter, timestamp: number, out: ByteWriter): void {
-  if (urlKey.length <= URL_KEY_HEAD) out.copy(urlKey.bytes, 0, urlKey.length);
+  if (urlKey.length <= URL_KEY_HEAD) out.copyFrom(urlKey.view, 0, urlKey.length);
   else out.text(boundedUrlKey(urlKey.toString()));
   const high = Math.floor(timestamp / TIMESTAMP_HALF);
   const low = timestamp - high * TIMESTAMP_HALF;

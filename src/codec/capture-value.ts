@@ -42,7 +42,7 @@ export function writeValue(capture: IncomingCapture, urlKey: ByteWriter, out: By
   else writeVarint(out, zigzag(capture.status));
   shape |= packDigest(bytes, digest.start, digest.end, out) << DIGEST_FORM_SHIFT;
   if (urlKey.length > URL_KEY_HEAD) shape |= packVerbatimUrl(bytes, url.start, url.end, out);
-  else shape |= packUrl(bytes, url.start, url.end, urlKey, out);
+  else shape |= packUrl(capture, urlKey, out);
   writeVarint(out, capture.length + 1);
   if (writeRareFields(capture, urlKey, out)) shape |= Shape.hasRare;
   out.bytes[shapeAt] = shape;

@@ -1,4 +1,4 @@
-import { ByteWriter } from './byte-writer.ts';
+import { ByteWriter, viewOf } from './byte-writer.ts';
 
 /** What an index line says about one archived record. Text that it lacks is empty. */
 export interface Capture {
@@ -44,6 +44,7 @@ const TEXT_FIELDS = ['url', 'mime', 'digest', 'redirect', 'robotflags', 'filenam
 /** A capture on its way in, its text left in the bytes that were read. One instance serves for line after line. */
 export class IncomingCapture {
   bytes: Buffer = Buffer.alloc(0);
+  view = viewOf(this.bytes);
   readonly url = new Span();
   readonly mime = new Span();
   readonly digest = new Span();
@@ -74,6 +75,7 @@ export class IncomingCapture {
       this[field].set(start, storage.length);
     }
     this.bytes = storage.bytes;
+    this.view = storage.view;
     this.timestamp = capture.timestamp;
     this.status = capture.status;
     this.length = capture.length ?? ABSENT;

@@ -98,7 +98,7 @@ export class StoredCapture {
 
   writeUrlKey(out: ByteWriter): void {
     const { view, keyStart } = this.row;
-    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyPadded(view, keyStart, this.#urlKeyEnd);
+    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyFrom(view, keyStart, this.#urlKeyEnd);
     else out.text(this.urlKey);
   }
 

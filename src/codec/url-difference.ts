@@ -1,8 +1,11 @@
 // A capture's URL is stored as its difference from the URL key, which holds nearly all of it already.
+
 import { ByteWriter } from './byte-writer.ts';
+import type { IncomingCapture } from './capture.ts';
 import { Phrase } from './phrase.ts';
 import { applyUrlEdits, UrlEditor } from './url-edits.ts';
 import { sizedEnd, varintEnd, writeSized } from './varint.ts';
+import { sameBytes } from './words.ts';
 
 // A URL's form is four bits: two pick its opening and two say how the rest is stored. Persisted.
 const OPENINGS = ['http://', 'http://www.', 'https://', 'https://www.'].map((text) => new Phrase(text));
@@ -25,14 +28,16 @@ const editor = new UrlEditor();
  * Writes what the key does not say about the URL, and returns the form that it took.
  * Only a verbatim URL can hold a space or a control character.
  */
-export function packUrl(url: Buffer, start: number, end: number, key: ByteWriter, out: ByteWriter): number {
+export function packUrl(capture: IncomingCapture, key: ByteWriter, out: ByteWriter): number {
+  const { bytes: url, view } = capture;
+  const { start, end } = capture.url;
   scratch.length = 0;
   const keyPath = writeHost(key.bytes, 0, key.length, scratch);
-  const opening = keyPath < 0 ? -1 : openingBefore(scratch, url, start, end);
+  const opening = keyPath < 0 ? -1 : openingBefore(scratch, capture);
   if (opening < 0) return packVerbatimUrl(url, start, end, out);
   const path = start + OPENINGS[opening].length + scratch.length;
   const keyRest = key.length - keyPath;
-  if (end - path >= keyRest && sameBytes(url, path, key.bytes, keyPath, keyRest)) {
+  if (end - path >= keyRest && sameBytes(view, path, key.view, keyPath, keyRest)) {
     if (end - path === keyRest) return opening | SAME_AS_KEY;
     if (end - path === keyRest + 1 && url[end - 1] === SLASH) return opening | KEY_AND_SLASH;
   }
@@ -52,19 +57,14 @@ export function packVerbatimUrl(url: Buffer, start: number, end: number, out: By
 }
 
 /** Which opening the URL has before the given host, or -1. */
-function openingBefore(host: ByteWriter, url: Buffer, start: number, end: number): number {
+function openingBefore(host: ByteWriter, { bytes: url, view, url: { start, end } }: IncomingCapture): number {
   const secure = url[start + 'http'.length] === 0x73 ? 2 : 0;
   for (let opening = secure + 1; opening >= secure; opening--) {
     const hostStart = start + OPENINGS[opening].length;
     if (hostStart + host.length > end || !OPENINGS[opening].isAt(url, start)) continue;
-    if (sameBytes(url, hostStart, host.bytes, 0, host.length)) return opening;
+    if (sameBytes(view, hostStart, host.view, 0, host.length)) return opening;
   }
   return -1;
-}
-
-function sameBytes(a: Buffer, aStart: number, b: Buffer, bStart: number, length: number): boolean {
-  for (let index = 0; index < length; index++) if (a[aStart + index] !== b[bStart + index]) return false;
-  return true;
 }
 
 function hasBlank(url: Buffer, start: number, end: number): boolean {

@@ -100,20 +100,39 @@ class RocksStore implements Store {
     return new RocksScan(this.#families[space], range);
   }
 
-  async write(writes: readonly Write[]): Promise<void> {
-    const touched = new Set<Space>();
-    const fill = (transaction: Transaction): void => {
-      const options = { transaction };
-      for (const { space, key, value } of writes) {
-        const family = this.#families[space];
-        if (value) family.putSync(key, value, options);
-        else family.removeSync(key, options);
+  write(writes: readonly Write[]): Promise<void> {
+    // Nothing conflicts with the one writer, but a flush during a transaction makes RocksDB ask for a retry.
+    const options = { disableSnapshot: true, retryOnBusy: true };
+    return this.#revising((touched) =>
+      this.#database.transaction((transaction) => this.#put(writes, touched, { transaction }), options),
+    );
+  }
+
+  writeEach(writes: Iterable<Write>): Promise<void> {
+    return this.#revising(async (touched) => this.#put(writes, touched));
+  }
+
+  #put(writes: Iterable<Write>, touched: Set<Space>, options?: { transaction: Transaction }): void {
+    let current: Space | undefined;
+    let family = this.#database;
+    for (const { space, key, value } of writes) {
+      if (space !== current) {
+        current = space;
+        family = this.#families[space];
         touched.add(space);
       }
-    };
-    // Nothing conflicts with the one writer, but a flush during a transaction makes RocksDB ask for a retry.
-    await this.#changing(() => this.#database.transaction(fill, { disableSnapshot: true, retryOnBusy: true }));
-    for (const space of touched) Atomics.add(this.#revisions, SPACES.indexOf(space), 1);
+      if (value) family.putSync(key, value, options);
+      else family.removeSync(key, options);
+    }
+  }
+
+  async #revising(change: (touched: Set<Space>) => Promise<void>): Promise<void> {
+    const touched = new Set<Space>();
+    try {
+      await this.#changing(() => change(touched));
+    } finally {
+      for (const space of touched) Atomics.add(this.#revisions, SPACES.indexOf(space), 1);
+    }
   }
 
   flush(): Promise<void> {

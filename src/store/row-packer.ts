@@ -1,5 +1,6 @@
 import { viewOf } from '../codec/byte-writer.ts';
-import { ROW_PADDING, type Row } from './store.ts';
+import { copyBytes } from '../codec/words.ts';
+import type { Row } from './store.ts';
 
 const SLAB_SIZE = 64 * 1024;
 
@@ -10,7 +11,7 @@ export class RowPacker {
   #used = 0;
 
   pack(key: DataView, keyLength: number, value: DataView, valueLength: number): Row {
-    const needed = keyLength + valueLength + ROW_PADDING;
+    const needed = keyLength + valueLength;
     if (this.#used + needed > this.#bytes.length) {
       this.#bytes = Buffer.allocUnsafeSlow(Math.max(SLAB_SIZE, needed));
       this.#view = viewOf(this.#bytes);
@@ -19,14 +20,8 @@ export class RowPacker {
     const keyStart = this.#used;
     const valueStart = keyStart + keyLength;
     this.#used = valueStart + valueLength;
-    copy(key, keyLength, this.#view, keyStart);
-    copy(value, valueLength, this.#view, valueStart);
+    copyBytes(key, 0, keyLength, this.#view, keyStart);
+    copyBytes(value, 0, valueLength, this.#view, valueStart);
     return { bytes: this.#bytes, view: this.#view, keyStart, valueStart, end: this.#used };
   }
-}
-
-function copy(source: DataView, length: number, target: DataView, at: number): void {
-  let done = 0;
-  for (; done + 4 <= length; done += 4) target.setInt32(at + done, source.getInt32(done, true), true);
-  for (; done < length; done++) target.setUint8(at + done, source.getUint8(done));
 }

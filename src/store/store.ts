@@ -18,9 +18,6 @@ export interface KeyRange {
   readonly bulk?: boolean;
 }
 
-/** How many bytes past a row's end may be read, so that rows can be copied a word at a time. */
-export const ROW_PADDING = 8;
-
 /** A key and its value, side by side in a buffer that other rows share and that never changes. */
 export interface Row {
   readonly bytes: Buffer;
@@ -54,6 +51,11 @@ export interface Store {
   scan(space: Space, range: KeyRange): Scan;
   /** Applies all of the writes, in order, or none. A crash may undo the latest calls that were not flushed. */
   write(writes: readonly Write[]): Promise<void>;
+  /**
+   * Applies the writes in order, and faster than `write`. Readers may see them arrive,
+   * and a failure or a crash may leave just the first of them.
+   */
+  writeEach(writes: Iterable<Write>): Promise<void>;
   /** Makes every finished write durable. */
   flush(): Promise<void>;
   /** A number that has changed, on every thread, by the time that a write to the space finishes. */

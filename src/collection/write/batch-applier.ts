@@ -7,31 +7,43 @@ import { aliasWrites } from '../aliases.ts';
 import { fileWrites, readFileId } from '../file-names.ts';
 import { fieldWrite, type IndexVersion, metaWrite, readMeta } from '../meta.ts';
 
-/** The writes that batches stand for, given what a store holds now. */
+/** Readers see a batch of up to this size arrive all at once. A transaction would make larger ones a third slower. */
+const LARGEST_ATOMIC = 256 * 1024;
+
+/**
+ * Brings batches into a store, and after them `lastly`. The writes are in an order that makes it safe
+ * to start again after any of them.
+ */
 export async function applyBatches(
   store: Store,
   indexVersion: IndexVersion,
   batches: readonly Batch[],
-): Promise<Write[]> {
-  const applier = new BatchApplier(store, indexVersion, new ByteWriter(batches[0].bytes.length));
+  lastly: readonly Write[],
+): Promise<void> {
+  const applier = new BatchApplier(store, indexVersion);
   for (const batch of batches) await applier.take(batch);
-  return applier.writes;
+  const parts = [...applier.parts, lastly];
+  if (batches.every(({ bytes }) => bytes.length <= LARGEST_ATOMIC))
+    await store.write(parts.flatMap((part) => [...part]));
+  else for (const part of parts) await store.writeEach(part);
 }
 
+const ARENA_SIZE = 64 * 1024;
+/** Holds the bytes of keys. A full one is left to the garbage collector, so that they never change. */
+let arena = new ByteWriter(ARENA_SIZE);
+
 class BatchApplier {
-  readonly writes: Write[] = [];
+  /** The captures' writes are made as they are taken, so that they do not outlive a collection of garbage. */
+  readonly parts: Iterable<Write>[] = [];
   readonly #store: Store;
   readonly #onePerSecond: boolean;
-  /** Holds the bytes of the keys. Growing it leaves the earlier ones where they are. */
-  readonly #arena: ByteWriter;
   /** Includes the files that these batches are the first to name. */
   readonly #fileIds = new Map<string, number>();
   #lastFile: number | undefined;
 
-  constructor(store: Store, indexVersion: IndexVersion, arena: ByteWriter) {
+  constructor(store: Store, indexVersion: IndexVersion) {
     this.#store = store;
     this.#onePerSecond = indexVersion === 3;
-    this.#arena = arena;
   }
 
   /** A batch that deletes, or changes aliases, looks at the store, so it must be the only one. */
@@ -39,11 +51,10 @@ class BatchApplier {
     const { action, files, fields, aliases } = batch.heading;
     const fileIds: (number | undefined)[] = [0];
     for (const name of files) fileIds.push(await (action === 'add' ? this.#idFor(name) : this.#knownId(name)));
-    if (action === 'add') this.#add(batch, fileIds as number[]);
-    else await this.#delete(batch, fileIds);
-    if (action === 'add') for (const name of fields) this.writes.push(fieldWrite(name));
+    if (action === 'add') this.parts.push(fields.map(fieldWrite), this.#additions(batch, fileIds as number[]));
+    else this.parts.push(await this.#deletions(batch, fileIds));
     for (const [alias, target] of new Map(aliases.map(({ from, to }) => [from, to]))) {
-      this.writes.push(...(await aliasWrites(this.#store, alias, target)));
+      this.parts.push(await aliasWrites(this.#store, alias, target));
     }
   }
 
@@ -52,7 +63,7 @@ class BatchApplier {
     if (id === undefined) {
       id = (this.#lastFile ?? (await readMeta(this.#store, 'lastFile')) ?? 0) + 1;
       this.#lastFile = id;
-      this.writes.push(...fileWrites(id, name), metaWrite('lastFile', id));
+      this.parts.push([metaWrite('lastFile', id), ...fileWrites(id, name)]);
     }
     this.#fileIds.set(name, id);
     return id;
@@ -63,64 +74,64 @@ class BatchApplier {
     return (await readFileId(this.#store, name)) ?? readFileId(this.#store, name.replaceAll('%20', ' '));
   }
 
-  #add(batch: Batch, fileIds: readonly number[]): void {
-    const arena = this.#arena;
+  *#additions(batch: Batch, fileIds: readonly number[]): Generator<Write> {
+    const { buffer, byteOffset } = batch.bytes;
     for (const entry = batch.entries(); entry.next(); ) {
-      const start = arena.length;
+      const fileId = fileIds[entry.file];
       if (this.#onePerSecond) {
-        arena.byte(0);
-        this.#writeLocator(batch, entry, fileIds[entry.file]);
-        arena.bytes[start] = arena.length - start - 1;
-        arena.copy(batch.bytes, entry.valueStart, entry.end);
-        this.writes.push({ space: 'captures', key: stemIn(batch, entry), value: this.#since(start) });
+        yield { space: 'captures', key: stemIn(batch, entry), value: valueWithLocator(batch, entry, fileId) };
       } else {
-        const value = new Uint8Array(
-          batch.bytes.buffer,
-          batch.bytes.byteOffset + entry.valueStart,
-          entry.end - entry.valueStart,
-        );
-        this.writes.push({ space: 'captures', key: this.#keyOf(batch, entry, fileIds[entry.file]), value });
+        const value = new Uint8Array(buffer, byteOffset + entry.valueStart, entry.end - entry.valueStart);
+        yield { space: 'captures', key: keyWithLocator(batch, entry, fileId), value };
       }
     }
   }
 
-  async #delete(batch: Batch, fileIds: readonly (number | undefined)[]): Promise<void> {
+  async #deletions(batch: Batch, fileIds: readonly (number | undefined)[]): Promise<Write[]> {
+    const writes: Write[] = [];
+    const deleteUnder = async (prefix: Uint8Array): Promise<void> => {
+      const range = startingWith(Buffer.from(prefix).toString('latin1'));
+      for await (const rows of slicesOf(this.#store.scan('captures', range))) {
+        for (const row of rows) writes.push({ space: 'captures', key: keyOf(row) });
+      }
+    };
     for (const entry = batch.entries(); entry.next(); ) {
       const placeSize = entry.valueStart - entry.placeStart;
       const fileId = fileIds[entry.file];
-      if (this.#onePerSecond) this.writes.push({ space: 'captures', key: stemIn(batch, entry) });
-      else if (placeSize === 0) await this.#deleteUnder(stemIn(batch, entry));
+      if (this.#onePerSecond) writes.push({ space: 'captures', key: stemIn(batch, entry) });
+      else if (placeSize === 0) await deleteUnder(stemIn(batch, entry));
       else if (fileId === undefined) continue;
       // A line with only the fields of CDX11 also stands for the captures that have more.
-      else if (placeSize === HASH_SIZE) await this.#deleteUnder(this.#keyOf(batch, entry, fileId));
-      else this.writes.push({ space: 'captures', key: this.#keyOf(batch, entry, fileId) });
+      else if (placeSize === HASH_SIZE) await deleteUnder(keyWithLocator(batch, entry, fileId));
+      else writes.push({ space: 'captures', key: keyWithLocator(batch, entry, fileId) });
     }
-  }
-
-  async #deleteUnder(prefix: Uint8Array): Promise<void> {
-    const range = startingWith(Buffer.from(prefix).toString('latin1'));
-    for await (const rows of slicesOf(this.#store.scan('captures', range))) {
-      for (const row of rows) this.writes.push({ space: 'captures', key: keyOf(row) });
-    }
-  }
-
-  #keyOf(batch: Batch, entry: EntryCursor, fileId: number): Uint8Array {
-    const start = this.#arena.length;
-    this.#arena.copy(batch.bytes, entry.stemStart, entry.placeStart);
-    this.#writeLocator(batch, entry, fileId);
-    return this.#since(start);
-  }
-
-  #writeLocator(batch: Batch, entry: EntryCursor, fileId: number): void {
-    writeVarint(this.#arena, fileId);
-    this.#arena.copy(batch.bytes, entry.placeStart, entry.valueStart);
-  }
-
-  #since(start: number): Uint8Array {
-    return new Uint8Array(this.#arena.bytes.buffer, start, this.#arena.length - start);
+    return writes;
   }
 }
 
 function stemIn(batch: Batch, entry: EntryCursor): Uint8Array {
   return batch.bytes.subarray(entry.stemStart, entry.placeStart);
+}
+
+function keyWithLocator({ view }: Batch, entry: EntryCursor, fileId: number): Uint8Array {
+  const start = makeRoomFor(entry);
+  arena.copyFrom(view, entry.stemStart, entry.placeStart);
+  writeVarint(arena, fileId);
+  arena.copyFrom(view, entry.placeStart, entry.valueStart);
+  return new Uint8Array(arena.bytes.buffer, start, arena.length - start);
+}
+
+function valueWithLocator({ view }: Batch, entry: EntryCursor, fileId: number): Uint8Array {
+  const start = makeRoomFor(entry);
+  arena.byte(0);
+  writeVarint(arena, fileId);
+  arena.copyFrom(view, entry.placeStart, entry.valueStart);
+  arena.bytes[start] = arena.length - start - 1;
+  arena.copyFrom(view, entry.valueStart, entry.end);
+  return arena.bytes.subarray(start, arena.length);
+}
+
+function makeRoomFor({ stemStart, end }: EntryCursor): number {
+  if (arena.length + end - stemStart > ARENA_SIZE - 16) arena = new ByteWriter(ARENA_SIZE);
+  return arena.length;
 }

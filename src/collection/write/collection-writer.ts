@@ -110,14 +110,8 @@ export class CollectionWriter {
   }
 
   async #apply(batches: readonly Uint8Array[]): Promise<void> {
-    const { store } = this.#parts;
-    const writes = await applyBatches(
-      store,
-      this.format.indexVersion,
-      batches.map((batch) => new Batch(batch)),
-    );
-    writes.push(metaWrite('applied', this.#applied + 1));
-    await store.write(writes);
+    const parsed = batches.map((batch) => new Batch(batch));
+    await applyBatches(this.#parts.store, this.format.indexVersion, parsed, [metaWrite('applied', this.#applied + 1)]);
     this.#applied++;
     this.#unflushedSize += sizeOf(batches);
   }

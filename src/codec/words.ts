@@ -1,0 +1,35 @@
+// Byte comparisons and searches, four bytes at a time. None reads past the ends that it is given.
+
+export function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
+  let at = 0;
+  for (; at + 4 <= length; at += 4) if (a.getInt32(aStart + at, true) !== b.getInt32(bStart + at, true)) return false;
+  for (; at < length; at++) if (a.getUint8(aStart + at) !== b.getUint8(bStart + at)) return false;
+  return true;
+}
+
+const EACH_BYTE = 0x01010101;
+const TOP_BITS = 0x80808080 | 0;
+
+/** The place of the first byte below `limit`, which is at most 0x80, or else `end`. */
+export function firstBelow(view: DataView, limit: number, start: number, end: number): number {
+  const limits = Math.imul(limit, EACH_BYTE);
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    // Subtracting sets the top bit of a byte that is too small. A borrow only disturbs the bytes after it.
+    const found = (word - limits) & ~word & TOP_BITS;
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+  }
+  while (at < end && view.getUint8(at) >= limit) at++;
+  return at;
+}
+
+export function copyBytes(source: DataView, start: number, length: number, target: DataView, to: number): void {
+  if (length < 4) {
+    for (let at = 0; at < length; at++) target.setUint8(to + at, source.getUint8(start + at));
+    return;
+  }
+  const last = length - 4;
+  for (let at = 0; at < last; at += 4) target.setInt32(to + at, source.getInt32(start + at, true), true);
+  target.setInt32(to + last, source.getInt32(start + last, true), true);
+}
