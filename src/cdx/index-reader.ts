@@ -15,7 +15,8 @@ import { parseCaptureTimestamp } from './timestamp.ts';
 
 /** Takes what the lines of an index say. The capture and the key are reused for the next line. */
 export interface IndexSink {
-  capture(capture: IncomingCapture, urlKey: ByteWriter): void;
+  /** `ownKey` is the key of the capture's URL, if the line's key was kept and is another. */
+  capture(capture: IncomingCapture, urlKey: ByteWriter, ownKey?: string): void;
   extraField(name: string): void;
   second(urlKey: ByteWriter, timestamp: number): void;
   alias(change: { from: string; to?: string; line: number }): void;
@@ -228,7 +229,10 @@ export class IndexReader implements LineConsumer {
   }
 
   #take(urlKey: ByteWriter): undefined {
-    this.#sink.capture(this.#capture, urlKey);
+    const capture = this.#capture;
+    const { keepKeys, canonicaliser } = this.#options;
+    const ownKey = keepKeys ? canonicaliser.keyOf(capture.text(capture.url)) : undefined;
+    this.#sink.capture(capture, urlKey, ownKey && ownKey !== urlKey.toString() ? ownKey : undefined);
     this.records++;
   }
 }

@@ -27,10 +27,16 @@ export class LineSplitter {
 
   write(chunk: Buffer): void {
     if (chunk.length === 0) return;
-    const start = this.#afterCr && chunk[0] === LF ? 1 : 0;
+    let start = this.#afterCr && chunk[0] === LF ? 1 : 0;
     this.#afterCr = chunk[chunk.length - 1] === CR;
     let linesEnd = chunk.length;
     while (linesEnd > start && chunk[linesEnd - 1] !== LF && chunk[linesEnd - 1] !== CR) linesEnd--;
+    // Only the line that began in an earlier chunk is copied.
+    const firstEnd = this.#unfinishedLength > 0 ? chunk.indexOf(LF, start) + 1 : 0;
+    if (firstEnd > 0) {
+      this.#split(this.#complete(chunk.subarray(start, firstEnd)));
+      start = firstEnd;
+    }
     if (linesEnd > start) this.#split(this.#complete(chunk.subarray(start, linesEnd)));
     if (linesEnd === chunk.length) return;
     this.#unfinished.push(chunk.subarray(linesEnd));

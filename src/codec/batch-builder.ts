@@ -30,13 +30,14 @@ export class BatchBuilder {
     return this.#entries.length + this.#headingSize;
   }
 
-  capture(capture: IncomingCapture, urlKey: ByteWriter): void {
+  capture(capture: IncomingCapture, urlKey: ByteWriter, ownKey?: string): void {
     const out = this.#entries;
     const header = this.#openEntry(urlKey, capture.timestamp);
     const placeStart = out.length;
     writePlace(capture, out);
     const valueStart = out.length;
     if (this.#action === 'add') writeValue(capture, urlKey, out);
+    else if (ownKey) out.text(ownKey);
     out.view.setUint8(header + EntryHeader.placeLength, valueStart - placeStart);
     out.view.setUint32(header + EntryHeader.file, this.#fileNumber(capture));
     out.view.setUint32(header + EntryHeader.valueLength, out.length - valueStart);

@@ -52,7 +52,7 @@ export class Parameters {
   integer(name: string, lowest = -Infinity): number | undefined {
     const text = this.text(name);
     if (text === undefined) return undefined;
-    if (/^[+-]?\d{1,19}$/.test(text.trim()) && Number(text) >= lowest) return Number(text);
+    if (/^[+-]?\d+$/.test(text.trim()) && Number(text) >= lowest) return Number(text);
     throw badParameter(
       name,
       `${quote(text)} is not a whole number${lowest > -Infinity ? ` of ${lowest} or more` : ''}`,

@@ -26,7 +26,8 @@ export function targetOf({ collection, parameters }: Search): { urlKey: string; 
     throw badParameter('url', 'give url or urlkey');
   }
   if (!given && url === '*') return { urlKey: '', matchType: 'range' };
-  const [matchType, bare]: [MatchType, string] = given ? [given, url] : withoutWildcard(url);
+  const [matchType, bare]: [MatchType, string] =
+    !given || (given === 'domain' && url.startsWith('*.')) ? withoutWildcard(url) : [given, url];
   const requested = urlWithRequest(bare, parameters.text('method'), parameters.text('requestBody'));
   return { urlKey: keyToMatch(requested, matchType, collection.canonicaliser), matchType };
 }

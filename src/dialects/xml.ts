@@ -106,14 +106,15 @@ async function closestKey({ collection, limits }: Search, query: Query, closest:
 
 /** OpenWayback replays from the first page alone, so if the closest capture lies beyond it, the page moves there. */
 async function pageAround({ collection, limits }: Search, { query, count }: XmlRequest, closest: Key): Promise<Query> {
-  const backwards: Query = { ...query, order: 'reverse', resume: { next: closest }, limit: count + 1 };
+  const size = Math.min(count, limits.scanCap);
+  const backwards: Query = { ...query, order: 'reverse', resume: { next: closest }, limit: size + 1 };
   let seen = 0;
   let next = closest;
-  for await (const captures of list(collection, backwards, limits).slices) {
-    next = captures[Math.floor(count / 2) - seen]?.key ?? next;
+  for await (const captures of list(collection, backwards, { ...limits, scanCap: Infinity }).slices) {
+    next = captures[Math.floor(size / 2) - seen]?.key ?? next;
     seen += captures.length;
   }
-  return seen > count ? { ...query, resume: { next } } : query;
+  return seen > size ? { ...query, resume: { next } } : query;
 }
 
 async function writePage<T>(

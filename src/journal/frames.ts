@@ -1,4 +1,4 @@
-// The journal and the spool are files of frames. A frame's batches reach the store in one atomic write.
+// The journal and the spool are files of frames.
 //
 //   frame:   | payload length (4) | continued (1) | payload CRC (4) | header CRC (4) | payload |
 //   payload: | batch length (4) | batch | ...

@@ -1,6 +1,8 @@
 // The main thread is the one writer. It starts the threads that serve requests, and stops them.
+
 import { lookup } from 'node:dns/promises';
 import type { AddressInfo } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import { LocalWriter } from '../collection/write/local-writer.ts';
@@ -27,6 +29,8 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     fuzzyRules: fingerprint,
     log,
   });
+  // A thread's heap is so small that, by default, an upload's buffers would have V8 mark all of it every 200 ms.
+  setFlagsFromString('--initial-old-space-size=96');
   const threads = Array.from({ length: settings.threads }, () => startThread(settings, writer, log));
   const stop = async (): Promise<void> => {
     await Promise.all(threads.map((thread) => thread.stop()));

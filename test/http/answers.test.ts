@@ -60,3 +60,26 @@ test('stalled readers and uploads hold up nobody, and are dropped', async () => 
   expect((await strict.stop()).code).toBe(0);
   expect(reader.bytesRead).toBeLessThan(30_000 * 1000);
 });
+
+test('host and domain queries tell ports apart, also on an address', async () => {
+  const urls = ['1.2.3.4', '1.2.3.40', '1.2.3.4:8080', 'a.test', 'a.test:8080'].map((host) => `http://${host}/`);
+  const ports = await startServer();
+  await ports.post(
+    '/ports',
+    urls.map((url) => line({ url })),
+  );
+  const found = (query) => ports.rows(`/ports?fl=url&url=${query}`);
+  expect(await found('1.2.3.4&matchType=domain')).toEqual([urls[0], urls[2]]);
+  expect(await found('1.2.3.4:8080&matchType=host')).toEqual([urls[2]]);
+  expect(await found('a.test:8080&matchType=host')).toEqual([urls[4]]);
+  expect(await found('*.a.test&matchType=domain')).toEqual([urls[3], urls[4]]);
+});
+
+test("XML's first page holds the closest capture under a scan cap", async () => {
+  const capped = await startServer(['-r', '2']);
+  await capped.post(
+    '/c',
+    [2016, 2017, 2018, 2019, 2020, 2021].map((year) => line({ timestamp: `${year}0101000000` })),
+  );
+  expect(await capped.get('/c?q=url:a.test+date:20210101000000')).toContain('20210101000000</capturedate><closest>');
+});

@@ -92,3 +92,10 @@ test('concurrent one-line loads are each visible as soon as they are acknowledge
 test.each(['/api', '/a.b', '/..', '/%2e%2e%2fx'])('%s is refused as a collection', async (path) => {
   expect((await server.send('POST', path, line())).status).toBe(400);
 });
+
+test.each(['3', '5'])("an aliased query's row deletes its own capture at index version %s", async (version) => {
+  const aliased = await startServer(['--index-version', version]);
+  await aliased.post('/c', [line(), line({ url: 'http://b.test/', file: 'b.warc.gz' }), '@alias a.test b.test']);
+  await aliased.post('/c/delete?recanonicalize=0', await aliased.get('/c?url=a.test&filter=url:http://a.test/'));
+  expect(await aliased.dump('c', '&fl=url')).toEqual(['http://b.test/']);
+});

@@ -44,7 +44,7 @@ export function conformanceSuite(makeEngine) {
       const model = new Map(SPACES.map((space) => [space, new Map()]));
       const bound = fc.option(key, { nil: undefined });
       const step = async (writes, bounds, sliceSize) => {
-        await store.write(writes);
+        await store[sliceSize % 2 ? 'write' : 'writeEach'](writes);
         for (const one of writes) model.get(one.space)[one.value ? 'set' : 'delete'](one.key, one.value);
         const [{ space, key: written }] = writes;
         expect(await store.get(space, written)).toEqual(model.get(space).get(written));

@@ -2,19 +2,25 @@ import { URL_KEY_HEAD } from '../../codec/capture-key.ts';
 import { type Key, type KeyRange, startingWith, successor } from '../../store/store.ts';
 import type { MatchType } from './query.ts';
 
-const ADDRESS = /^\d{1,3}(?:\.\d{1,3}){3}$/;
+const ADDRESS = /^\d{1,3}(?:\.\d{1,3}){3}(?=:|$)/;
 
-/** The URL keys that a match other than an exact one covers. */
-export function urlKeyRange(urlKey: string, matchType: Exclude<MatchType, 'exact'>): KeyRange {
+/** The URL keys that a match other than an exact one covers: those in a range that `admits`, if present, allows. */
+export function urlKeyRange(
+  urlKey: string,
+  matchType: Exclude<MatchType, 'exact'>,
+): KeyRange & { admits?: (key: string) => boolean } {
   if (matchType === 'prefix') return startingWith(urlKey);
   if (matchType === 'range') return { from: urlKey || undefined };
   const host = hostOf(urlKey);
-  // An address has no closing bracket, and no subdomains.
-  if (ADDRESS.test(host)) return startingWith(`${host}/`);
-  return matchType === 'host' ? startingWith(`${host})/`) : { from: host || undefined, below: `${host}-` };
+  const [address] = ADDRESS.exec(host) ?? [];
+  if (matchType === 'host')
+    return startingWith(address ? `${host}/` : `${host})${/^\)(:\d+)/.exec(urlKey.slice(host.length))?.[1] ?? ''}/`);
+  if (!address) return { from: host || undefined, below: `${host}-` };
+  // An address has no closing bracket, so longer addresses lie between its paths and its ports.
+  return { from: `${address}/`, below: `${address};`, admits: (key) => '/:'.includes(key[address.length]) };
 }
 
-/** The part of a URL key before its path and port. */
+/** The part of a URL key before its path and its closing bracket. */
 export function hostOf(urlKey: string): string {
   return /^[^)/]*/.exec(urlKey)?.[0] ?? '';
 }

@@ -34,10 +34,10 @@ export async function planOf(collection: Collection, query: Query, pace: Pace): 
   const bulk = matchType !== 'prefix' && query.limit > LONGEST_LOOKUP;
   const range = { ...storedRange(urlKeys), reverse: query.order === 'reverse', bulk };
   const scan = new CaptureScan(store, query.resume ? restFrom(range, query.resume.next) : range);
-  const tooFine = isTooFine(urlKeys);
-  if (!tooFine && from === 0 && to === LAST_TIMESTAMP) return { scan };
+  const admits = isTooFine(urlKeys) ? (key: string) => includes(urlKeys, key) : urlKeys.admits;
+  if (!admits && from === 0 && to === LAST_TIMESTAMP) return { scan };
   const inBounds = (capture: StoredCapture): boolean =>
-    capture.timestamp >= from && capture.timestamp <= to && (!tooFine || includes(urlKeys, capture.urlKey));
+    capture.timestamp >= from && capture.timestamp <= to && (admits?.(capture.urlKey) ?? true);
   return { scan, inBounds };
 }
 

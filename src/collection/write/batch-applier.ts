@@ -1,11 +1,12 @@
 import type { Batch, EntryCursor } from '../../codec/batch.ts';
 import { ByteWriter } from '../../codec/byte-writer.ts';
-import { HASH_SIZE } from '../../codec/capture-key.ts';
+import { boundedUrlKey, HASH_SIZE, parseStem, stemOf } from '../../codec/capture-key.ts';
 import { writeVarint } from '../../codec/varint.ts';
-import { keyOf, type Store, slicesOf, startingWith, type Write } from '../../store/store.ts';
-import { aliasWrites } from '../aliases.ts';
+import { type Key, keyOf, type Store, slicesOf, startingWith, type Write } from '../../store/store.ts';
+import { Aliases, aliasWrites } from '../aliases.ts';
 import { fileWrites, readFileId } from '../file-names.ts';
 import { fieldWrite, type IndexVersion, metaWrite, readMeta } from '../meta.ts';
+import { pacer } from '../pace.ts';
 
 /** Readers see a batch of up to this size arrive all at once. A transaction would make larger ones a third slower. */
 const LARGEST_ATOMIC = 256 * 1024;
@@ -89,23 +90,33 @@ class BatchApplier {
 
   async #deletions(batch: Batch, fileIds: readonly (number | undefined)[]): Promise<Write[]> {
     const writes: Write[] = [];
-    const deleteUnder = async (prefix: Uint8Array): Promise<void> => {
-      const range = startingWith(Buffer.from(prefix).toString('latin1'));
-      for await (const rows of slicesOf(this.#store.scan('captures', range))) {
-        for (const row of rows) writes.push({ space: 'captures', key: keyOf(row) });
-      }
-    };
     for (const entry = batch.entries(); entry.next(); ) {
       const placeSize = entry.valueStart - entry.placeStart;
       const fileId = fileIds[entry.file];
-      if (this.#onePerSecond) writes.push({ space: 'captures', key: stemIn(batch, entry) });
-      else if (placeSize === 0) await deleteUnder(stemIn(batch, entry));
-      else if (fileId === undefined) continue;
+      let key = await this.#stemToDelete(batch, entry);
+      if (!this.#onePerSecond && placeSize > 0) {
+        if (fileId === undefined) continue;
+        key += Buffer.from(keyWithLocator(batch, entry, fileId)).toString('latin1', entry.placeStart - entry.stemStart);
+      }
       // A line with only the fields of CDX11 also stands for the captures that have more.
-      else if (placeSize === HASH_SIZE) await deleteUnder(keyWithLocator(batch, entry, fileId));
-      else writes.push({ space: 'captures', key: keyWithLocator(batch, entry, fileId) });
+      if (this.#onePerSecond || (placeSize !== 0 && placeSize !== HASH_SIZE)) writes.push({ space: 'captures', key });
+      else {
+        for await (const rows of slicesOf(this.#store.scan('captures', startingWith(key)))) {
+          for (const row of rows) writes.push({ space: 'captures', key: keyOf(row) });
+        }
+      }
     }
     return writes;
+  }
+
+  /** A query lists an aliased capture under its target's key, but it is stored under its own. */
+  async #stemToDelete({ bytes }: Batch, entry: EntryCursor): Promise<Key> {
+    const stem = bytes.toString('latin1', entry.stemStart, entry.placeStart);
+    if (entry.end === entry.valueStart) return stem;
+    const ownKey = bytes.toString('latin1', entry.valueStart, entry.end);
+    const { urlKey, timestamp } = parseStem(stem);
+    const { target } = await new Aliases(this.#store).groupOf(ownKey, pacer());
+    return boundedUrlKey(target) === urlKey ? stemOf(boundedUrlKey(ownKey), timestamp) : stem;
   }
 }
 

@@ -1,0 +1,54 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { EntryHeader } from '../../src/codec/batch.ts';
+import { viewOf } from '../../src/codec/byte-writer.ts';
+import { sortEntries } from '../../src/codec/entry-sort.ts';
+import { copyBytes, firstBelow, sameBytes } from '../../src/codec/words.ts';
+
+const bytes = fc.uint8Array({ maxLength: 40 });
+
+test('firstBelow finds what a plain search finds', () => {
+  fc.assert(
+    fc.property(bytes, fc.integer({ min: 1, max: 0x80 }), (text, limit) => {
+      const found = text.findIndex((byte) => byte < limit);
+      expect(firstBelow(viewOf(text), limit, 0, text.length)).toBe(found < 0 ? text.length : found);
+    }),
+    { numRuns: 2000 },
+  );
+});
+
+test('a copy is the same as its source, touches nothing else, and differs after any change', () => {
+  fc.assert(
+    fc.property(bytes, fc.nat(), (text, change) => {
+      const target = new Uint8Array(text.length + 2);
+      copyBytes(viewOf(text), 0, text.length, viewOf(target), 1);
+      expect([...target]).toEqual([0, ...text, 0]);
+      expect(sameBytes(viewOf(text), 0, viewOf(target), 1, text.length)).toBe(true);
+      target[1 + (change % (text.length || 1))] ^= 0x80;
+      expect(sameBytes(viewOf(text), 0, viewOf(target), 1, text.length)).toBe(text.length === 0);
+    }),
+  );
+});
+
+test('entries sort as their stems compare, and equal ones keep their order', () => {
+  const stem = fc.string({ unit: fc.constantFrom('a', 'b', '\xff'), maxLength: 9 }).map((key) => `${key}\0`);
+  fc.assert(
+    fc.property(
+      fc.array(stem, { maxLength: 200, size: 'max' }),
+      fc.constantFrom('', 'x'.repeat(1900)),
+      (ends, start) => {
+        const entries = ends.map((end) => {
+          const entry = Buffer.from(`${'\0'.repeat(EntryHeader.size)}${start}${end}\x7f\x7f\x7f`, 'latin1');
+          entry.writeUInt16BE(start.length + end.length, EntryHeader.stemLength);
+          return entry;
+        });
+        const places = entries.map((_, index) => Buffer.concat(entries.slice(0, index)).length);
+        const expected = [...ends.keys()].sort((a, b) => Number(ends[a] > ends[b]) - Number(ends[a] < ends[b]));
+        expect([...sortEntries(viewOf(Buffer.concat(entries)), places)]).toEqual(
+          expected.map((index) => places[index]),
+        );
+      },
+    ),
+    { numRuns: 40 },
+  );
+});
