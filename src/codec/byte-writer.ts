@@ -1,4 +1,4 @@
-import { copyBytes } from './words.ts';
+import { copyBytes, copyPrintable } from './words.ts';
 
 /** Below this many bytes a loop beats a call into the runtime. */
 const SHORT_COPY = 48;
@@ -11,21 +11,24 @@ export class ByteWriter {
   bytes: Buffer;
   view: DataView;
   length = 0;
+  #capacity: number;
 
   constructor(capacity = 1024) {
+    this.#capacity = capacity;
     this.bytes = Buffer.allocUnsafeSlow(capacity);
     this.view = viewOf(this.bytes);
   }
 
   /** Makes room for `count` more bytes. */
   reserve(count: number): void {
-    if (this.length + count > this.bytes.length) this.#grow(this.length + count);
+    if (this.length + count > this.#capacity) this.#grow(this.length + count);
   }
 
   #grow(needed: number): void {
     const grown = Buffer.allocUnsafeSlow(Math.max(needed, this.bytes.length * 2));
     this.bytes.copy(grown, 0, 0, this.length);
     this.bytes = grown;
+    this.#capacity = grown.length;
     this.view = viewOf(grown);
   }
 
@@ -53,6 +56,13 @@ export class ByteWriter {
   copyFrom(source: DataView, start: number, end: number): void {
     this.reserve(end - start);
     copyBytes(source, start, end - start, this.view, this.length);
+    this.length += end - start;
+  }
+
+  /** Faster again, for printable ASCII such as a URL key. */
+  copyPrintable(source: DataView, start: number, end: number): void {
+    this.reserve(end - start);
+    copyPrintable(source, start, end - start, this.view, this.length);
     this.length += end - start;
   }
 

@@ -16,6 +16,7 @@ import { MEDIA_TYPES, OTHER_MEDIA_TYPE } from './media-types.ts';
 import type { Phrase } from './phrase.ts';
 import { isVerbatimUrl, packedUrlEnd, unpackUrl } from './url-difference.ts';
 import { readVarint, sizedEnd, unzigzag, varintEnd } from './varint.ts';
+import { firstBelow } from './words.ts';
 
 const scratch = new ByteWriter();
 
@@ -47,8 +48,7 @@ export class StoredCapture {
   constructor(row: Row) {
     const { bytes, valueStart } = row;
     this.row = row;
-    let at = row.keyStart;
-    while (bytes[at]) at++;
+    let at = firstBelow(row.view, 1, row.keyStart, valueStart);
     this.#urlKeyEnd = at;
 
     const stemEnd = at + 1 + TIMESTAMP_SIZE;
@@ -98,7 +98,7 @@ export class StoredCapture {
 
   writeUrlKey(out: ByteWriter): void {
     const { view, keyStart } = this.row;
-    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyFrom(view, keyStart, this.#urlKeyEnd);
+    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyPrintable(view, keyStart, this.#urlKeyEnd);
     else out.text(this.urlKey);
   }
 
@@ -121,7 +121,7 @@ export class StoredCapture {
   }
 
   writeUrl(out: ByteWriter): void {
-    unpackUrl(this.#shape, this.row.bytes, this.#urlAt, this.row.keyStart, this.#urlKeyEnd, out);
+    unpackUrl(this.#shape, this.row, this.#urlAt, this.#urlKeyEnd, out);
   }
 
   /** False when the URL is known to hold no space or control character. */
@@ -159,6 +159,10 @@ export class StoredCapture {
     return readOffset(this.row.bytes, this.#placeStart, this.#placeEnd);
   }
 
+  get hasRareFields(): boolean {
+    return (this.#shape & Shape.hasRare) !== 0;
+  }
+
   /** One of the text fields in `Rare`, or the empty string. */
   rareText(field: number): string {
     const at = this.#findRare(field);
@@ -172,7 +176,7 @@ export class StoredCapture {
   }
 
   #findRare(field: number): number {
-    if (!(this.#shape & Shape.hasRare)) return -1;
+    if (!this.hasRareFields) return -1;
     const { bytes } = this.row;
     let at = varintEnd(bytes, this.#lengthAt);
     const present = bytes[at++];

@@ -1,5 +1,6 @@
 // A capture's URL is stored as its difference from the URL key, which holds nearly all of it already.
 
+import type { Row } from '../store/store.ts';
 import { ByteWriter } from './byte-writer.ts';
 import type { IncomingCapture } from './capture.ts';
 import { Phrase } from './phrase.ts';
@@ -99,23 +100,36 @@ export function packedUrlEnd(form: number, bytes: Buffer, start: number): number
   return (form & REST) >= EDITED ? sizedEnd(bytes, start) : start;
 }
 
-/** Writes the URL that was packed at `start`, given its key in the same buffer. */
+/** Neighbouring captures share their host, so the last one is kept both ways round. */
+const lastHost = { inKey: new ByteWriter(), inUrl: new ByteWriter() };
+
+/** Writes the URL that was packed at `start`, given its key in the same row. */
 export function unpackUrl(
   form: number,
-  bytes: Buffer,
+  { bytes, view, keyStart }: Row,
   start: number,
-  keyStart: number,
   keyEnd: number,
   out: ByteWriter,
 ): void {
   const rest = form & REST;
   if (rest === VERBATIM_URL) {
-    out.copy(bytes, varintEnd(bytes, start), sizedEnd(bytes, start));
+    out.copyFrom(view, varintEnd(bytes, start), sizedEnd(bytes, start));
     return;
   }
+  const { inKey, inUrl } = lastHost;
+  if (
+    inKey.length === 0 ||
+    inKey.length > keyEnd - keyStart ||
+    !sameBytes(inKey.view, 0, view, keyStart, inKey.length)
+  ) {
+    inKey.length = inUrl.length = 0;
+    inKey.copyFrom(view, keyStart, writeHost(bytes, keyStart, keyEnd, inUrl));
+  }
   OPENINGS[form & OPENING].writeTo(out);
-  const keyPath = writeHost(bytes, keyStart, keyEnd, out);
-  if (rest === EDITED) applyUrlEdits(bytes, varintEnd(bytes, start), sizedEnd(bytes, start), keyPath, keyEnd, out);
-  else out.copy(bytes, keyPath, keyEnd);
+  out.copyPrintable(inUrl.view, 0, inUrl.length);
+  const keyPath = keyStart + inKey.length;
+  if (rest === EDITED)
+    applyUrlEdits(bytes, view, varintEnd(bytes, start), sizedEnd(bytes, start), keyPath, keyEnd, out);
+  else out.copyPrintable(view, keyPath, keyEnd);
   if (rest === KEY_AND_SLASH) out.byte(SLASH);
 }

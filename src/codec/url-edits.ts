@@ -140,6 +140,7 @@ function isEscapeOf(byte: number, url: Uint8Array, at: number): boolean {
 /** Writes the path and query that the edits make of the key's. Both stand in `bytes`. */
 export function applyUrlEdits(
   bytes: Buffer,
+  view: DataView,
   start: number,
   end: number,
   keyStart: number,
@@ -162,15 +163,15 @@ export function applyUrlEdits(
       out.byte(HEX[bytes[keyAt++] & 15]);
     } else if (kind === COPY) {
       const copyEnd = edit === COPY_REST ? segmentEnd : keyAt + count;
-      out.copy(bytes, keyAt, copyEnd);
+      out.copyPrintable(view, keyAt, copyEnd);
       keyAt = copyEnd;
     } else if (kind === UPPER) {
       for (let left = count; left > 0; left--) out.byte(upper(bytes[keyAt++]));
     } else if (kind === INSERT) {
-      out.copy(bytes, at, at + count);
+      out.copyFrom(view, at, at + count);
       at += count;
     } else {
-      out.copy(bytes, keyAt, segmentEnd);
+      out.copyPrintable(view, keyAt, segmentEnd);
       out.byte(separator);
       separator = AMPERSAND;
       segmentEnd = keyQuery;
@@ -180,5 +181,5 @@ export function applyUrlEdits(
       }
     }
   }
-  out.copy(bytes, keyAt, segmentEnd);
+  out.copyPrintable(view, keyAt, segmentEnd);
 }

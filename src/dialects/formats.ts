@@ -1,9 +1,11 @@
 // The ways to lay out a list of captures.
+
 import type { ByteWriter } from '../codec/byte-writer.ts';
 import { Rare } from '../codec/capture-value.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
-import { type Field, TIMESTAMP, URL_KEY } from '../collection/fields.ts';
+import { type Field, STANDARD_FIELDS, TIMESTAMP, URL_KEY } from '../collection/fields.ts';
 import { JSON_TYPE, TEXT } from './answer.ts';
+import { writeOrdinaryCdx11 } from './cdx11-row.ts';
 import { IN_COLUMN, IN_JSON } from './escaping.ts';
 import { cellOf, numberCell, RowWriter, type Slot, textCell } from './row-writer.ts';
 
@@ -12,6 +14,15 @@ export interface Column {
   readonly name: string;
   readonly field: Field;
 }
+
+export function standardColumns(names: string): Column[] {
+  return names.split(' ').map((name) => ({ name, field: STANDARD_FIELDS.get(name) as Field }));
+}
+
+export const CDX11 = standardColumns(
+  'urlkey timestamp url mime status digest redirecturl robotflags length offset filename',
+);
+export const CDX14 = [...CDX11, ...standardColumns('originalLength originalOffset originalFilename')];
 
 export interface ListFormat {
   readonly type: string;
@@ -37,6 +48,7 @@ export function textFormat(columns: readonly Column[]): ListFormat {
     type: TEXT,
     opening: '',
     writeRow(capture, out) {
+      if (columns === CDX11 && writeOrdinaryCdx11(capture, out)) return;
       row.write(capture, out);
       out.bytes[out.length - 1] = LF;
     },

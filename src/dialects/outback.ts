@@ -1,22 +1,24 @@
 // OutbackCDX's own CDX API.
+
 import { LAST_TIMESTAMP } from '../cdx/timestamp.ts';
-import { type Field, STANDARD_FIELDS } from '../collection/fields.ts';
 import type { Collapse, Filter, Order, Query } from '../collection/query/query.ts';
 import { badParameter, quote } from '../errors.ts';
 import type { Answer } from './answer.ts';
-import { type Column, cdxjFormat, jsonDictFormat, jsonFormat, type ListFormat, textFormat } from './formats.ts';
+import {
+  CDX11,
+  CDX14,
+  type Column,
+  cdxjFormat,
+  jsonDictFormat,
+  jsonFormat,
+  type ListFormat,
+  textFormat,
+} from './formats.ts';
 import { collapseOf, columnsOf, completed, fieldNamed, filtersOf, patternTest, targetOf } from './query-parts.ts';
 import { listAnswer, type Search } from './search.ts';
 
 const OUTPUTS = ['text', 'cdx', 'json', 'jsondict', 'cdxj'] as const;
 type Output = (typeof OUTPUTS)[number];
-
-function standard(names: string): Column[] {
-  return names.split(' ').map((name) => ({ name, field: STANDARD_FIELDS.get(name) as Field }));
-}
-
-const CDX11 = standard('urlkey timestamp url mime status digest redirecturl robotflags length offset filename');
-const CDX14 = [...CDX11, ...standard('originalLength originalOffset originalFilename')];
 
 export async function outbackAnswer(search: Search): Promise<Answer> {
   const query = await outbackQuery(search);

@@ -6,8 +6,8 @@ import type { Answer, Body } from '../dialects/answer.ts';
 import { SpinifexError } from '../errors.ts';
 
 /** An answer under this size goes in one write, with its length. */
-const FLUSH_SIZE = 64 * 1024;
-const BUFFER_SIZE = 256 * 1024;
+const FLUSH_SIZE = 192 * 1024;
+const BUFFER_SIZE = 512 * 1024;
 const SMALLEST_WORTH_GZIP = 1024;
 const FASTEST = { level: 1 };
 

@@ -1,4 +1,5 @@
 // The entry point of each thread that serves requests.
+
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -6,15 +7,19 @@ import { type MessagePort, workerData } from 'node:worker_threads';
 import { Catalogue } from '../collection/catalogue.ts';
 import type { Writer } from '../collection/write/writer.ts';
 import { buildApp } from '../http/app.ts';
+import { Balance } from '../http/balance.ts';
 import { Traffic } from '../http/traffic.ts';
+import { expose, remote } from '../threads/remote.ts';
 import { partsOf } from './parts.ts';
-import { expose, remote } from './remote.ts';
 import type { Settings } from './settings.ts';
 
 export interface ThreadData {
   readonly settings: Settings;
   readonly writerPort: MessagePort;
   readonly controlPort: MessagePort;
+  /** This thread's place in `connections`, which all share. */
+  readonly index: number;
+  readonly connections: Int32Array;
 }
 
 export type Endpoint = { readonly host: string; readonly port: number } | { readonly fd: number };
@@ -27,12 +32,13 @@ export interface HttpThread {
   stop(): Promise<void>;
 }
 
-const { settings, writerPort, controlPort } = workerData as ThreadData;
+const { settings, writerPort, controlPort, index, connections } = workerData as ThreadData;
 const parts = await partsOf(settings);
 const writer = remote<Writer>(writerPort);
 const catalogue = new Catalogue({ ...parts, writer });
 const traffic = new Traffic();
 const app = buildApp({ ...parts, settings, writer, catalogue }, traffic);
+new Balance(connections, index).watch(app.server);
 await app.ready();
 
 const thread: HttpThread = {

@@ -22,7 +22,7 @@ export async function partsOf(settings: Settings): Promise<Parts> {
   const formatters = { level: (level: string) => ({ level }) };
   return {
     directory: new DataDirectory(settings.dataDir),
-    engine: await rocksEngine(settings),
+    engine: await rocksEngine({ ...settings, readAhead: true }),
     canonicaliser: new Canonicaliser(rules),
     log: pino({ base: undefined, timestamp: stdTimeFunctions.isoTime, formatters }, stderr),
   };

@@ -8,9 +8,9 @@ import type { Logger } from 'pino';
 import { LocalWriter } from '../collection/write/local-writer.ts';
 import type { Writer } from '../collection/write/writer.ts';
 import { messageOf, SpinifexError } from '../errors.ts';
+import { expose, remote } from '../threads/remote.ts';
 import type { Endpoint, HttpThread, ThreadData } from './http-thread.ts';
 import { partsOf } from './parts.ts';
-import { expose, remote } from './remote.ts';
 import type { Settings } from './settings.ts';
 
 export interface RunningServer {
@@ -31,7 +31,8 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   });
   // A thread's heap is so small that, by default, an upload's buffers would have V8 mark all of it every 200 ms.
   setFlagsFromString('--initial-old-space-size=96');
-  const threads = Array.from({ length: settings.threads }, () => startThread(settings, writer, log));
+  const connections = new Int32Array(new SharedArrayBuffer(settings.threads * Int32Array.BYTES_PER_ELEMENT));
+  const threads = Array.from(connections, (_, index) => startThread({ settings, index, connections }, writer, log));
   const stop = async (): Promise<void> => {
     await Promise.all(threads.map((thread) => thread.stop()));
     await writer.close();
@@ -47,9 +48,9 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   }
 }
 
-function startThread(settings: Settings, writer: Writer, log: Logger): HttpThread {
+function startThread(data: Omit<ThreadData, `${string}Port`>, writer: Writer, log: Logger): HttpThread {
   const [writing, control] = [new MessageChannel(), new MessageChannel()];
-  const workerData: ThreadData = { settings, writerPort: writing.port2, controlPort: control.port2 };
+  const workerData: ThreadData = { ...data, writerPort: writing.port2, controlPort: control.port2 };
   const worker = new Worker(new URL('./http-thread.js', import.meta.url), {
     workerData,
     transferList: [writing.port2, control.port2],

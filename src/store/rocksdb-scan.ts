@@ -7,7 +7,7 @@ import type { KeyRange, Row, Scan } from './store.ts';
 /** The binding's shared buffers carry their own view and the length in use. A fresh buffer has neither. */
 type BindingBuffer = Buffer & { dataView?: DataView; end?: number };
 
-const SLICE_BYTES = 256 * 1024;
+export const SLICE_BYTES = 256 * 1024;
 const packer = new RowPacker();
 
 /** The length of the key that the binding last handed over, noted so that no slice of it need be made. */
@@ -28,6 +28,9 @@ export const RAW_ENCODING = {
   },
   encoder: { encode: (value: Buffer): Buffer => value, decode: (value: Buffer): Buffer => value },
 };
+
+/** Takes a row, whose bytes last only until it returns. */
+export type RowTaker = (key: DataView, keyLength: number, value: DataView, valueLength: number) => void;
 
 export class RocksScan implements Scan {
   #iterator: Iterator<{ key: unknown; value: unknown }> | undefined;
@@ -53,9 +56,15 @@ export class RocksScan implements Scan {
 
   read(count: number): Row[] {
     const rows: Row[] = [];
+    this.readInto(count, (key, keySize, value, valueSize) => rows.push(packer.pack(key, keySize, value, valueSize)));
+    return rows;
+  }
+
+  readInto(count: number, take: RowTaker): void {
+    const iterator = this.#iterator;
     try {
-      for (let size = 0; this.#iterator && rows.length < count && size < SLICE_BYTES; ) {
-        const next = this.#iterator.next();
+      for (let left = count, size = 0; iterator && left > 0 && size < SLICE_BYTES; left--) {
+        const next = iterator.next();
         if (next.done) {
           this.close();
           break;
@@ -63,13 +72,12 @@ export class RocksScan implements Scan {
         const key = next.value.key as BindingBuffer;
         const value = next.value.value as BindingBuffer;
         const valueLength = value.end ?? value.length;
-        rows.push(packer.pack(key.dataView ?? viewOf(key), keyLength, value.dataView ?? viewOf(value), valueLength));
+        take(key.dataView ?? viewOf(key), keyLength, value.dataView ?? viewOf(value), valueLength);
         size += keyLength + valueLength;
       }
     } catch (error) {
       throw translateFailure(error);
     }
-    return rows;
   }
 
   close(): void {

@@ -2,6 +2,8 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RocksDatabase, Transaction } from '@harperfast/rocksdb-js';
 import { loadBinding, translateFailure } from './rocksdb-binding.ts';
+import { ReadAhead } from './rocksdb-read-ahead.ts';
+import type { FamilyAddress } from './rocksdb-reader-thread.ts';
 import { RAW_ENCODING, RocksScan } from './rocksdb-scan.ts';
 import {
   type Engine,
@@ -20,6 +22,8 @@ export interface RocksOptions {
   readonly cacheSize: number;
   /** Table files that one collection keeps open, or -1 for all. */
   readonly maxOpenFiles: number;
+  /** Whether long scans get a thread of their own. */
+  readonly readAhead?: boolean;
 }
 
 const FOLDER = 'rocksdb';
@@ -39,9 +43,10 @@ export async function rocksEngine(options: RocksOptions): Promise<Engine> {
     occValidation: 'serial',
   });
 
-  function openFamily(path: string, space: Space): RocksDatabase {
-    return RocksDatabase.open(path, {
-      ...RAW_ENCODING,
+  const readAhead = options.readAhead ? new ReadAhead() : undefined;
+
+  function familyOptions(space: Space): FamilyAddress['options'] {
+    return {
       name: space === 'captures' ? 'default' : space,
       compression: options.compression,
       compressionForAllColumnFamilies: true,
@@ -55,21 +60,27 @@ export async function rocksEngine(options: RocksOptions): Promise<Engine> {
       maxWriteBufferSizeToMaintain: 1,
       parallelismThreads: 2,
       maxLogFileSize: MIB,
-    });
+    };
   }
 
   return {
     holdsStore: (collectionFolder) => existsSync(join(collectionFolder, FOLDER, 'CURRENT')),
     async open(collectionFolder) {
       mkdirSync(collectionFolder, { recursive: true });
+      const path = join(collectionFolder, FOLDER);
       const opened = new Map<Space, RocksDatabase>();
       try {
-        for (const space of SPACES) opened.set(space, openFamily(join(collectionFolder, FOLDER), space));
+        for (const space of SPACES)
+          opened.set(space, RocksDatabase.open(path, { ...familyOptions(space), ...RAW_ENCODING }));
       } catch (error) {
         for (const family of opened.values()) family.close();
         throw translateFailure(error);
       }
-      return new RocksStore(Object.fromEntries(opened) as Record<Space, RocksDatabase>);
+      return new RocksStore(
+        Object.fromEntries(opened) as Record<Space, RocksDatabase>,
+        { path, options: familyOptions('captures') },
+        readAhead,
+      );
     },
   };
 }
@@ -80,8 +91,12 @@ class RocksStore implements Store {
   /** The captures' family, which also stands for the database as a whole. */
   readonly #database: RocksDatabase;
   readonly #revisions: Int32Array;
+  readonly #address: FamilyAddress;
+  readonly #readAhead: ReadAhead | undefined;
 
-  constructor(families: Record<Space, RocksDatabase>) {
+  constructor(families: Record<Space, RocksDatabase>, address: FamilyAddress, readAhead: ReadAhead | undefined) {
+    this.#address = address;
+    this.#readAhead = readAhead;
     this.#families = families;
     this.#database = families.captures;
     const counters = new ArrayBuffer(SPACES.length * Int32Array.BYTES_PER_ELEMENT);
@@ -97,7 +112,8 @@ class RocksStore implements Store {
   }
 
   scan(space: Space, range: KeyRange): Scan {
-    return new RocksScan(this.#families[space], range);
+    const ahead = range.bulk && space === 'captures' ? this.#readAhead?.scan(this.#address, range) : undefined;
+    return ahead ?? new RocksScan(this.#families[space], range);
   }
 
   write(writes: readonly Write[]): Promise<void> {
@@ -170,6 +186,7 @@ class RocksStore implements Store {
   }
 
   async close(): Promise<void> {
+    await this.#readAhead?.release(this.#address.path);
     try {
       for (const space of SPACES) this.#families[space].close();
     } catch (error) {

@@ -47,7 +47,7 @@ export interface Write {
 /** Ordered bytes. Any number of threads may read a store; one at a time writes. */
 export interface Store {
   get(space: Space, key: Key): Promise<Buffer | undefined>;
-  /** Sees the store as it was when the scan began. */
+  /** Sees the store as it was when the scan began, or for a bulk scan just after. */
   scan(space: Space, range: KeyRange): Scan;
   /** Applies all of the writes, in order, or none. A crash may undo the latest calls that were not flushed. */
   write(writes: readonly Write[]): Promise<void>;

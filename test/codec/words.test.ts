@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { EntryHeader } from '../../src/codec/batch.ts';
-import { viewOf } from '../../src/codec/byte-writer.ts';
+import { ByteWriter, viewOf } from '../../src/codec/byte-writer.ts';
 import { sortEntries } from '../../src/codec/entry-sort.ts';
+import { Phrase } from '../../src/codec/phrase.ts';
 import { copyBytes, firstBelow, sameBytes } from '../../src/codec/words.ts';
 
 const bytes = fc.uint8Array({ maxLength: 40 });
@@ -50,5 +51,22 @@ test('entries sort as their stems compare, and equal ones keep their order', () 
       },
     ),
     { numRuns: 40 },
+  );
+});
+
+test('any phrase is written as its UTF-8, and printable text is copied as it is', () => {
+  const awkward = fc.string({ unit: fc.constantFrom('\x7f', '\0', 'a', '\u{10ffff}', '\u{f0000}'), maxLength: 20 });
+  fc.assert(
+    fc.property(
+      fc.oneof(awkward, fc.string({ unit: 'grapheme' })),
+      fc.string({ maxLength: 40, size: 'max' }),
+      (text, printable) => {
+        const out = new ByteWriter(4);
+        new Phrase(text).writeTo(out);
+        out.copyPrintable(viewOf(Buffer.from(printable)), 0, printable.length);
+        expect(out.toString()).toBe(text + printable);
+      },
+    ),
+    { numRuns: 1000 },
   );
 });

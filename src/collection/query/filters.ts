@@ -20,15 +20,21 @@ export function sieveOf(filter: Filter): Sieve {
   }
   // A field with few values is tested once for each, and never decoded again.
   const verdicts = new Map<number | string, boolean>();
-  return (captures) => {
-    if (verdicts.size > MOST_REMEMBERED) verdicts.clear();
+  const learn = (captures: readonly StoredCapture[], wanted: StoredCapture): boolean | undefined => {
     const unknown = new Map<number | string, string>();
     for (const capture of captures) if (!verdicts.has(idOf(capture))) unknown.set(idOf(capture), textOf(capture));
-    if (unknown.size > 0) {
-      const matches = matchEach(filter, [...unknown.values()]);
-      for (const [index, id] of [...unknown.keys()].entries()) verdicts.set(id, matches[index] !== negated);
+    const matches = matchEach(filter, [...unknown.values()]);
+    for (const [index, id] of [...unknown.keys()].entries()) verdicts.set(id, matches[index] !== negated);
+    return verdicts.get(idOf(wanted));
+  };
+  return (captures) => {
+    if (verdicts.size > MOST_REMEMBERED) verdicts.clear();
+    const passed: StoredCapture[] = [];
+    for (const capture of captures) {
+      const verdict = verdicts.get(idOf(capture)) ?? learn(captures, capture);
+      if (verdict) passed.push(capture);
     }
-    return captures.filter((capture) => verdicts.get(idOf(capture)));
+    return passed;
   };
 }
 

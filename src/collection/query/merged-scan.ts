@@ -5,7 +5,7 @@ import { CaptureScan } from './capture-scan.ts';
 import type { Strand } from './strands.ts';
 
 /** How far one strand is read ahead. Small, since the other strands may supply all that is wanted. */
-const READ_AHEAD = 16;
+const READ_AHEAD = 28;
 
 interface Cursor {
   readonly index: number;

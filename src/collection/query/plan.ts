@@ -5,10 +5,11 @@ import type { AliasGroup } from '../aliases.ts';
 import type { Collection } from '../collection.ts';
 import type { Pace } from '../pace.ts';
 import { CaptureScan } from './capture-scan.ts';
+import { ClosestScan } from './closest-scan.ts';
 import { includes, isTooFine, restFrom, storedRange, urlKeyRange } from './key-range.ts';
 import { MergedScan } from './merged-scan.ts';
 import type { Query } from './query.ts';
-import { strandsOf } from './strands.ts';
+import { type Strand, strandsOf } from './strands.ts';
 
 export interface Plan {
   /** The candidates, in the query's order. */
@@ -48,6 +49,10 @@ export function scanOfUrls(
   urlKeys: readonly string[],
   pace: Pace,
 ): Scan<StoredCapture> {
-  const strands = strandsOf(query, urlKeys);
-  return strands.length === 1 ? new CaptureScan(store, strands[0].range) : new MergedScan(store, strands, pace);
+  const scanOf = (strands: readonly Strand[]): Scan<StoredCapture> =>
+    strands.length === 1 ? new CaptureScan(store, strands[0].range) : new MergedScan(store, strands, pace);
+  const { order } = query;
+  if (typeof order === 'string' || query.resume || urlKeys.length > 1) return scanOf(strandsOf(query, urlKeys));
+  const history = scanOf(strandsOf({ ...query, order: 'forward' }, urlKeys));
+  return new ClosestScan(order.closest, history, () => scanOf(strandsOf(query, urlKeys)));
 }

@@ -1,5 +1,6 @@
-// Calls between threads.
-import type { MessagePort } from 'node:worker_threads';
+// Calls between threads. Bytes are copied, never transferred: once a buffer has been detached, V8 checks every
+// access to every buffer on that thread, which makes byte-level work a third slower.
+import type { MessagePort, Worker } from 'node:worker_threads';
 import { type ErrorCode, SpinifexError } from '../errors.ts';
 
 interface Request {
@@ -31,7 +32,7 @@ export function expose(target: object, port: MessagePort): void {
 }
 
 /** Stands in for what the other end of a port exposes. All of its methods must return promises. */
-export function remote<Target extends object>(port: MessagePort): Target {
+export function remote<Target extends object>(port: MessagePort | Worker): Target {
   const waiting = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   let lastId = 0;
   port.on('message', ({ id, value, failure }: Reply) => {

@@ -1,0 +1,59 @@
+import { secondsOf } from '../../cdx/timestamp.ts';
+import type { StoredCapture } from '../../codec/stored-capture.ts';
+import type { Scan } from '../../store/store.ts';
+
+/** Most URLs have fewer captures than this. */
+const FEW = 16;
+
+/**
+ * One URL's captures, nearest to a date first. Opening a scan costs as much as reading thirty rows, so a short
+ * history is read with one and sorted. A long one is left to `bothWays`, whose order is the same.
+ */
+export class ClosestScan implements Scan<StoredCapture> {
+  readonly #centre: number;
+  #history: Scan<StoredCapture> | undefined;
+  readonly #bothWays: () => Scan<StoredCapture>;
+  #merged: Scan<StoredCapture> | undefined;
+  #sorted: StoredCapture[] = [];
+
+  constructor(closest: number, history: Scan<StoredCapture>, bothWays: () => Scan<StoredCapture>) {
+    this.#centre = secondsOf(closest);
+    this.#history = history;
+    this.#bothWays = bothWays;
+  }
+
+  get done(): boolean {
+    return this.#merged?.done ?? (!this.#history && this.#sorted.length === 0);
+  }
+
+  async read(count: number): Promise<StoredCapture[]> {
+    if (this.#history) {
+      const captures = await this.#history.read(FEW);
+      if (this.#history.done) this.#sorted = captures.length > 1 ? this.#sort(captures) : captures;
+      else this.#merged = this.#bothWays();
+      this.#history.close();
+      this.#history = undefined;
+    }
+    return this.#merged ? this.#merged.read(count) : this.#sorted.splice(0, count);
+  }
+
+  #sort(captures: readonly StoredCapture[]): StoredCapture[] {
+    const ranked = captures.map((capture, index) => ({
+      capture,
+      index,
+      ahead: secondsOf(capture.timestamp) - this.#centre,
+    }));
+    ranked.sort(
+      (a, b) =>
+        Math.abs(a.ahead) - Math.abs(b.ahead) ||
+        b.ahead - a.ahead ||
+        (a.ahead < 0 ? b.index - a.index : a.index - b.index),
+    );
+    return ranked.map(({ capture }) => capture);
+  }
+
+  close(): void {
+    this.#history?.close();
+    this.#merged?.close();
+  }
+}

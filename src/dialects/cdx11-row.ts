@@ -1,0 +1,38 @@
+// The default row, which is most of what is ever sent. Spelled out, it is twice as fast as a `RowWriter`'s loop.
+import type { ByteWriter } from '../codec/byte-writer.ts';
+import { DigestForm } from '../codec/digest.ts';
+import { writeInteger } from '../codec/digits.ts';
+import { MEDIA_TYPES, OTHER_MEDIA_TYPE } from '../codec/media-types.ts';
+import { Phrase } from '../codec/phrase.ts';
+import type { StoredCapture } from '../codec/stored-capture.ts';
+
+const SPACE = 0x20;
+const LF = 0x0a;
+const NO_REDIRECT_OR_FLAGS = new Phrase(' - - ');
+
+/** Writes a capture that has the usual fields and needs no escapes. For any other it writes nothing and gives false. */
+export function writeOrdinaryCdx11(capture: StoredCapture, out: ByteWriter): boolean {
+  const { file, length, offset, mimeId } = capture;
+  if (!file?.plain || length < 0 || offset < 0 || mimeId === OTHER_MEDIA_TYPE) return false;
+  if (capture.hasRareFields || capture.urlMayHoldBlanks || capture.digestForm !== DigestForm.sha1) return false;
+  if (capture.listedUnder !== undefined || capture.original) return false;
+  capture.writeUrlKey(out);
+  out.byte(SPACE);
+  capture.writeTimestamp(out);
+  out.byte(SPACE);
+  capture.writeUrl(out);
+  out.byte(SPACE);
+  MEDIA_TYPES[mimeId].writeTo(out);
+  out.byte(SPACE);
+  writeInteger(out, capture.status);
+  out.byte(SPACE);
+  capture.writeDigest(out);
+  NO_REDIRECT_OR_FLAGS.writeTo(out);
+  writeInteger(out, length);
+  out.byte(SPACE);
+  writeInteger(out, offset);
+  out.byte(SPACE);
+  file.writeTo(out);
+  out.byte(LF);
+  return true;
+}
