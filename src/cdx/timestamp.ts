@@ -44,7 +44,7 @@ const DAYS_BEFORE_1970 = 719_528;
 /** Days from the start of the year 0 to the start of a month, counted from 1. Month 13 starts the next year. */
 function daysBefore(year: number, month: number): number {
   const leapYears = month > 2 ? year + 1 : year;
-  const leapDays = Math.ceil(leapYears / 4) - Math.ceil(leapYears / 100) + Math.ceil(leapYears / 400);
+  const leapDays = ((leapYears + 3) >> 2) - (((leapYears + 99) / 100) | 0) + (((leapYears + 399) / 400) | 0);
   return year * 365 + leapDays + DAYS_BEFORE_MONTH[month - 1];
 }
 
@@ -53,7 +53,7 @@ function daysBefore(year: number, month: number): number {
  * so that order by time and order by timestamp never disagree.
  */
 export function secondsOf(timestamp: number): number {
-  const date = Math.floor(timestamp / 1e6);
+  const date = (timestamp / 1e6) | 0;
   const time = (timestamp - date * 1e6) | 0;
   const year = (date / 10_000) | 0;
   const month = ((date / 100) | 0) % 100;

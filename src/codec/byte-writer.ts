@@ -1,4 +1,4 @@
-import { copyBytes, copyPrintable } from './words.ts';
+import { copyBytes } from './words.ts';
 
 /** Below this many bytes a loop beats a call into the runtime. */
 const SHORT_COPY = 48;
@@ -56,13 +56,6 @@ export class ByteWriter {
   copyFrom(source: DataView, start: number, end: number): void {
     this.reserve(end - start);
     copyBytes(source, start, end - start, this.view, this.length);
-    this.length += end - start;
-  }
-
-  /** Faster again, for printable ASCII such as a URL key. */
-  copyPrintable(source: DataView, start: number, end: number): void {
-    this.reserve(end - start);
-    copyPrintable(source, start, end - start, this.view, this.length);
     this.length += end - start;
   }
 

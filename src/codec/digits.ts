@@ -1,39 +1,56 @@
 import type { ByteWriter } from './byte-writer.ts';
 
+const MINUS = 0x2d;
 const ZERO = 0x30;
 
 /** The four digits of each number below 10,000, as one big-endian word. */
 const QUADS = Int32Array.from({ length: 10_000 }, (_, n) => Buffer.from(String(n).padStart(4, '0')).readInt32BE());
 
-/** Writes a number below 10,000 in `width` digits, cutting or keeping leading zeros. */
-function writeQuad(out: ByteWriter, value: number, width: number): void {
-  out.view.setInt32(out.length, QUADS[value] << (32 - 8 * width));
-  out.length += width;
+/** Puts a number below 10,000 at `at`, with no leading zeros. Gives where it ends. */
+function putLeading(view: DataView, at: number, value: number): number {
+  const width = value < 100 ? (value < 10 ? 1 : 2) : value < 1000 ? 3 : 4;
+  view.setInt32(at, QUADS[value] << (32 - 8 * width));
+  return at + width;
 }
 
 /** Writes a safe integer in decimal. */
 export function writeInteger(out: ByteWriter, value: number): void {
-  out.reserve(24);
-  if (value < 0) out.bytes[out.length++] = 0x2d;
-  writeNatural(out, Math.abs(value));
-}
-
-function writeNatural(out: ByteWriter, value: number): void {
-  if (value < 10_000) {
-    writeQuad(out, value | 0, value < 100 ? (value < 10 ? 1 : 2) : value < 1000 ? 3 : 4);
+  if (value < 0 || value > 0x7fffffff) {
+    writeLarge(out, value);
     return;
   }
-  const low = value <= 0x7fffffff ? (value | 0) % 10_000 : value % 10_000;
-  writeNatural(out, (value - low) / 10_000);
-  writeQuad(out, low | 0, 4);
+  out.reserve(12);
+  const { view } = out;
+  const high = (value / 10_000) | 0;
+  const top = (high / 10_000) | 0;
+  let at = putLeading(view, out.length, top || high || value);
+  if (top > 0) view.setInt32(at, QUADS[high - top * 10_000]);
+  if (top > 0) at += 4;
+  if (high > 0) view.setInt32(at, QUADS[(value | 0) - high * 10_000]);
+  out.length = high > 0 ? at + 4 : at;
+}
+
+function writeLarge(out: ByteWriter, value: number): void {
+  if (value < 0) {
+    out.byte(MINUS);
+    writeInteger(out, -value);
+    return;
+  }
+  const low = value % 10_000;
+  writeInteger(out, (value - low) / 10_000);
+  out.reserve(4);
+  out.view.setInt32(out.length, QUADS[low]);
+  out.length += 4;
 }
 
 /** Writes a number below ten million in exactly seven digits: half of a timestamp. */
 export function writeSevenDigits(out: ByteWriter, value: number): void {
   out.reserve(8);
+  const { view, length } = out;
   const high = (value / 10_000) | 0;
-  writeQuad(out, high, 3);
-  writeQuad(out, value - high * 10_000, 4);
+  view.setInt32(length, QUADS[high] << 8);
+  view.setInt32(length + 3, QUADS[value - high * 10_000]);
+  out.length = length + 7;
 }
 
 /** Reads one or more decimal digits, or gives NaN for anything else or for more than a safe integer holds. */

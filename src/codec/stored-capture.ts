@@ -41,6 +41,7 @@ export class StoredCapture {
   readonly #placeStart: number;
   readonly #placeEnd: number;
   readonly #shapeAt: number;
+  readonly #shape: number;
   readonly #digestAt: number;
   readonly #urlAt: number;
   readonly #lengthAt: number;
@@ -60,16 +61,13 @@ export class StoredCapture {
 
     at = this.#shapeAt = this.#placeEnd;
     const shape = bytes[at++];
+    this.#shape = shape;
     this.mimeId = bytes[at++];
     if (this.mimeId === OTHER_MEDIA_TYPE) at = sizedEnd(bytes, at);
     this.status = shape & Shape.statusOk ? 200 : unzigzag(readVarint(bytes, at));
     this.#digestAt = shape & Shape.statusOk ? at : varintEnd(bytes, at);
     this.#urlAt = digestEnd(this.digestForm, bytes, this.#digestAt);
     this.#lengthAt = packedUrlEnd(shape, bytes, this.#urlAt);
-  }
-
-  get #shape(): number {
-    return this.row.bytes[this.#shapeAt];
   }
 
   /** The whole key of the row. */
@@ -98,7 +96,7 @@ export class StoredCapture {
 
   writeUrlKey(out: ByteWriter): void {
     const { view, keyStart } = this.row;
-    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyPrintable(view, keyStart, this.#urlKeyEnd);
+    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyFrom(view, keyStart, this.#urlKeyEnd);
     else out.text(this.urlKey);
   }
 

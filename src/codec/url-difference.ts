@@ -126,10 +126,10 @@ export function unpackUrl(
     inKey.copyFrom(view, keyStart, writeHost(bytes, keyStart, keyEnd, inUrl));
   }
   OPENINGS[form & OPENING].writeTo(out);
-  out.copyPrintable(inUrl.view, 0, inUrl.length);
+  out.copyFrom(inUrl.view, 0, inUrl.length);
   const keyPath = keyStart + inKey.length;
   if (rest === EDITED)
     applyUrlEdits(bytes, view, varintEnd(bytes, start), sizedEnd(bytes, start), keyPath, keyEnd, out);
-  else out.copyPrintable(view, keyPath, keyEnd);
+  else out.copyFrom(view, keyPath, keyEnd);
   if (rest === KEY_AND_SLASH) out.byte(SLASH);
 }

@@ -163,7 +163,7 @@ export function applyUrlEdits(
       out.byte(HEX[bytes[keyAt++] & 15]);
     } else if (kind === COPY) {
       const copyEnd = edit === COPY_REST ? segmentEnd : keyAt + count;
-      out.copyPrintable(view, keyAt, copyEnd);
+      out.copyFrom(view, keyAt, copyEnd);
       keyAt = copyEnd;
     } else if (kind === UPPER) {
       for (let left = count; left > 0; left--) out.byte(upper(bytes[keyAt++]));
@@ -171,7 +171,7 @@ export function applyUrlEdits(
       out.copyFrom(view, at, at + count);
       at += count;
     } else {
-      out.copyPrintable(view, keyAt, segmentEnd);
+      out.copyFrom(view, keyAt, segmentEnd);
       out.byte(separator);
       separator = AMPERSAND;
       segmentEnd = keyQuery;
@@ -181,5 +181,5 @@ export function applyUrlEdits(
       }
     }
   }
-  out.copyPrintable(view, keyAt, segmentEnd);
+  out.copyFrom(view, keyAt, segmentEnd);
 }

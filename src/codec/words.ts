@@ -1,4 +1,4 @@
-// Byte comparisons and searches, four bytes at a time. None reads past the ends that it is given.
+// Byte comparisons, searches and copies, a word at a time. None reads past the ends that it is given.
 
 export function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
   let at = 0;
@@ -25,22 +25,16 @@ export function firstBelow(view: DataView, limit: number, start: number, end: nu
 }
 
 export function copyBytes(source: DataView, start: number, length: number, target: DataView, to: number): void {
-  if (length < 4) {
+  if (length < 8) {
     for (let at = 0; at < length; at++) target.setUint8(to + at, source.getUint8(start + at));
     return;
   }
-  const last = length - 4;
-  for (let at = 0; at < last; at += 4) target.setInt32(to + at, source.getInt32(start + at, true), true);
-  target.setInt32(to + last, source.getInt32(start + last, true), true);
-}
-
-/** Twice as fast as `copyBytes`. Only a NaN could change on the way, and no printable ASCII makes one. */
-export function copyPrintable(source: DataView, start: number, length: number, target: DataView, to: number): void {
-  const last = length - 8;
-  if (last < 0) {
-    copyBytes(source, start, length, target, to);
-    return;
+  // The last eight may overlap those before them.
+  for (let next = 0; next < length; next += 8) {
+    const at = Math.min(next, length - 8);
+    const eight = source.getFloat64(start + at, true);
+    // The bits of a NaN may change on the way through a variable.
+    if (Number.isNaN(eight)) target.setBigInt64(to + at, source.getBigInt64(start + at));
+    else target.setFloat64(to + at, eight, true);
   }
-  for (let at = 0; at < last; at += 8) target.setFloat64(to + at, source.getFloat64(start + at, true), true);
-  target.setFloat64(to + last, source.getFloat64(start + last, true), true);
 }

@@ -9,6 +9,7 @@ import { SpinifexError } from '../errors.ts';
 const FLUSH_SIZE = 192 * 1024;
 const BUFFER_SIZE = 512 * 1024;
 const SMALLEST_WORTH_GZIP = 1024;
+const LONGEST_STRING = 8 * 1024;
 const FASTEST = { level: 1 };
 
 export const ALLOW_ANY_ORIGIN = { 'access-control-allow-origin': '*' } as const;
@@ -96,11 +97,12 @@ class ResponseBody implements Body {
       this.#stream.end();
       return;
     }
-    // Node joins a Latin-1 string to the headers, and makes one write of both.
     const gzipped = this.#chooseGzip() && gzipSync(out.bytes.subarray(0, out.length), FASTEST);
-    const bytes = gzipped ? gzipped.toString('latin1') : out.bytes.toString('latin1', 0, out.length);
-    this.#headers['content-length'] = bytes.length;
-    this.#response.writeHead(200, this.#headers).end(bytes, 'latin1');
+    this.#headers['content-length'] = gzipped ? gzipped.length : out.length;
+    this.#response.writeHead(200, this.#headers);
+    // Node joins a Latin-1 string to the headers, which saves more than its copies cost only if it is short.
+    if (gzipped || out.length > LONGEST_STRING) this.#response.end(gzipped || out.take());
+    else this.#response.end(out.bytes.toString('latin1', 0, out.length), 'latin1');
   }
 
   recycle(): void {

@@ -30,7 +30,7 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     log,
   });
   // A thread's heap is so small that, by default, an upload's buffers would have V8 mark all of it every 200 ms.
-  setFlagsFromString('--initial-old-space-size=96');
+  setFlagsFromString('--initial-old-space-size=64');
   const connections = new Int32Array(new SharedArrayBuffer(settings.threads * Int32Array.BYTES_PER_ELEMENT));
   const threads = Array.from(connections, (_, index) => startThread({ settings, index, connections }, writer, log));
   const stop = async (): Promise<void> => {

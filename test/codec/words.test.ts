@@ -6,7 +6,8 @@ import { sortEntries } from '../../src/codec/entry-sort.ts';
 import { Phrase } from '../../src/codec/phrase.ts';
 import { copyBytes, firstBelow, sameBytes } from '../../src/codec/words.ts';
 
-const bytes = fc.uint8Array({ maxLength: 40 });
+const byte = fc.oneof(fc.nat(255), fc.constantFrom(0x7f, 0xf1, 0xff));
+const bytes = fc.array(byte, { maxLength: 40, size: 'max' }).map((values) => Uint8Array.from(values));
 
 test('firstBelow finds what a plain search finds', () => {
   fc.assert(
@@ -63,7 +64,7 @@ test('any phrase is written as its UTF-8, and printable text is copied as it is'
       (text, printable) => {
         const out = new ByteWriter(4);
         new Phrase(text).writeTo(out);
-        out.copyPrintable(viewOf(Buffer.from(printable)), 0, printable.length);
+        out.copyFrom(viewOf(Buffer.from(printable)), 0, printable.length);
         expect(out.toString()).toBe(text + printable);
       },
     ),

@@ -4,6 +4,13 @@ import type { Scan } from '../../store/store.ts';
 
 /** Most URLs have fewer captures than this. */
 const FEW = 16;
+/** URL keys that were found to have more, for which the first scan would be wasted. Only ever a hint. */
+const longHistories = new Set<string>();
+const MOST_HINTS = 1000;
+
+export function hasLongHistory(urlKey: string): boolean {
+  return longHistories.has(urlKey);
+}
 
 /**
  * One URL's captures, nearest to a date first. Opening a scan costs as much as reading thirty rows, so a short
@@ -30,7 +37,11 @@ export class ClosestScan implements Scan<StoredCapture> {
     if (this.#history) {
       const captures = await this.#history.read(FEW);
       if (this.#history.done) this.#sorted = captures.length > 1 ? this.#sort(captures) : captures;
-      else this.#merged = this.#bothWays();
+      else {
+        if (longHistories.size === MOST_HINTS) longHistories.clear();
+        if (captures.length === FEW) longHistories.add(captures[0].urlKey);
+        this.#merged = this.#bothWays();
+      }
       this.#history.close();
       this.#history = undefined;
     }

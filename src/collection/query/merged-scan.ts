@@ -4,8 +4,8 @@ import type { Pace } from '../pace.ts';
 import { CaptureScan } from './capture-scan.ts';
 import type { Strand } from './strands.ts';
 
-/** How far one strand is read ahead. Small, since the other strands may supply all that is wanted. */
-const READ_AHEAD = 28;
+/** The fewest captures that are read from a strand at a time. */
+const LEAST_READ = 4;
 
 interface Cursor {
   readonly index: number;
@@ -36,13 +36,13 @@ export class MergedScan implements Scan<StoredCapture> {
   }
 
   async read(count: number): Promise<StoredCapture[]> {
-    if (this.#unopened.length > 0) await this.#open();
+    if (this.#unopened.length > 0) await this.#open(count / this.#unopened.length);
     const cursors = this.#cursors;
     const merged: StoredCapture[] = [];
     while (merged.length < count && cursors.length > 0) {
       const cursor = cursors[cursors.length - 1];
       merged.push(cursor.captures[cursor.at++]);
-      if (cursor.at === cursor.captures.length && !(await refill(cursor))) {
+      if (cursor.at === cursor.captures.length && !(await refill(cursor, (count - merged.length) / cursors.length))) {
         cursors.pop();
         continue;
       }
@@ -54,7 +54,7 @@ export class MergedScan implements Scan<StoredCapture> {
     return merged;
   }
 
-  async #open(): Promise<void> {
+  async #open(share: number): Promise<void> {
     for (const [index, strand] of this.#unopened.entries()) {
       const cursor: Cursor = {
         index,
@@ -66,7 +66,7 @@ export class MergedScan implements Scan<StoredCapture> {
       };
       // It is listed at once, so that a failure closes it.
       this.#cursors.push(cursor);
-      if (await refill(cursor)) cursor.rank = strand.rankOf(cursor.captures[0].timestamp);
+      if (await refill(cursor, share)) cursor.rank = strand.rankOf(cursor.captures[0].timestamp);
       else this.#cursors.pop();
       await this.#pace();
     }
@@ -85,9 +85,10 @@ function goesFirst(a: Cursor, b: Cursor): boolean {
   return a.rank < b.rank || (a.rank === b.rank && a.index < b.index);
 }
 
-async function refill(cursor: Cursor): Promise<boolean> {
+/** Reads only the strand's share of what is wanted, since the others may supply the rest. */
+async function refill(cursor: Cursor, share: number): Promise<boolean> {
   while (!cursor.scan.done) {
-    cursor.captures = await cursor.scan.read(READ_AHEAD);
+    cursor.captures = await cursor.scan.read(Math.ceil(share) + LEAST_READ);
     cursor.at = 0;
     if (cursor.captures.length > 0) return true;
   }

@@ -5,7 +5,7 @@ import type { AliasGroup } from '../aliases.ts';
 import type { Collection } from '../collection.ts';
 import type { Pace } from '../pace.ts';
 import { CaptureScan } from './capture-scan.ts';
-import { ClosestScan } from './closest-scan.ts';
+import { ClosestScan, hasLongHistory } from './closest-scan.ts';
 import { includes, isTooFine, restFrom, storedRange, urlKeyRange } from './key-range.ts';
 import { MergedScan } from './merged-scan.ts';
 import type { Query } from './query.ts';
@@ -52,7 +52,8 @@ export function scanOfUrls(
   const scanOf = (strands: readonly Strand[]): Scan<StoredCapture> =>
     strands.length === 1 ? new CaptureScan(store, strands[0].range) : new MergedScan(store, strands, pace);
   const { order } = query;
-  if (typeof order === 'string' || query.resume || urlKeys.length > 1) return scanOf(strandsOf(query, urlKeys));
+  if (typeof order === 'string' || query.resume || urlKeys.length > 1 || hasLongHistory(urlKeys[0]))
+    return scanOf(strandsOf(query, urlKeys));
   const history = scanOf(strandsOf({ ...query, order: 'forward' }, urlKeys));
   return new ClosestScan(order.closest, history, () => scanOf(strandsOf(query, urlKeys)));
 }
