@@ -34,6 +34,7 @@ export interface ReaderOptions {
 const BYTE_ORDER_MARK = new Phrase('\ufeff');
 const HEADER = new Phrase('CDX');
 const ALIAS = new Phrase('@alias');
+const ALIAS_OF_KEYS = new Phrase('@alias-keys');
 const METHOD_PARAMETER = '__wb_method=';
 const EXCLAMATION_MARK = 0x21;
 const HASH = 0x23;
@@ -93,7 +94,8 @@ export class IndexReader implements LineConsumer {
     const columns = this.#columns;
     columns.split(bytes, start, end);
     if (this.#opensWith(HEADER)) return this.#readHeader();
-    if (this.#opensWith(ALIAS)) return this.#readAlias();
+    if (this.#opensWith(ALIAS)) return this.#readAlias(false);
+    if (this.#opensWith(ALIAS_OF_KEYS)) return this.#readAlias(true);
     if (columns.count > 2 && (columns.isEmpty(1) || columns.isEmpty(2)) && bytes[end - 1] === CLOSE_BRACE)
       columns.dropEmpty();
     if (columns.count > 2 && bytes[columns.starts[2]] === OPEN_BRACE) {
@@ -126,16 +128,16 @@ export class IndexReader implements LineConsumer {
     return undefined;
   }
 
-  #readAlias(): LineFault | undefined {
+  #readAlias(ofKeys: boolean): LineFault | undefined {
     const { canonicaliser, deleting } = this.#options;
     const urls = this.#words();
     if (urls.length !== 2 && !(deleting && urls.length === 1)) {
       return new LineFault(`an alias needs two URLs, as in "@alias FROM TO", but this has ${urls.length}`);
     }
-    if (!deleting && urls.every((url) => url.endsWith('*') || url.startsWith('*.'))) {
+    if (!deleting && !ofKeys && urls.every((url) => url.endsWith('*') || url.startsWith('*.'))) {
       return new LineFault(`an alias joins two exact URLs, but ${quote(urls[0])} is a wildcard`);
     }
-    const [from, to] = urls.map((url) => canonicaliser.keyOf(url));
+    const [from, to] = urls.map((url) => (ofKeys ? givenKey(url) : canonicaliser.keyOf(url)));
     if (deleting) this.#sink.alias({ from, line: this.#lines.lineNumber });
     else if (from !== to) this.#sink.alias({ from, to, line: this.#lines.lineNumber });
     this.records++;

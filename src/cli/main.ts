@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { messageOf } from '../errors.ts';
-import { defineServe } from './serve.ts';
+import { defineExport } from './commands/export.ts';
+import { defineLoad } from './commands/load.ts';
+import { defineServe } from './commands/serve.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 
@@ -18,7 +20,7 @@ const program = new Command('spinifex')
   .enablePositionalOptions()
   .configureOutput({ outputError: (message, write) => write(oneLine(message)) })
   .addHelpText('after', '\nExamples:\n  spinifex -d /srv/cdx -p 8080\n  spinifex --config spinifex.yaml');
-defineServe(program);
+for (const define of [defineServe, defineLoad, defineExport]) define(program);
 
 try {
   await program.parseAsync();

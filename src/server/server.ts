@@ -2,12 +2,12 @@
 
 import { lookup } from 'node:dns/promises';
 import type { AddressInfo } from 'node:net';
-import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import { LocalWriter } from '../collection/write/local-writer.ts';
 import type { Writer } from '../collection/write/writer.ts';
 import { messageOf, SpinifexError } from '../errors.ts';
+import { SMALL_YOUNG_GENERATION, tuneHeaps } from '../threads/heap.ts';
 import { expose, remote } from '../threads/remote.ts';
 import type { Endpoint, HttpThread, ThreadData } from './http-thread.ts';
 import { partsOf } from './parts.ts';
@@ -29,8 +29,7 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     fuzzyRules: fingerprint,
     log,
   });
-  // A thread's heap is so small that, by default, an upload's buffers would have V8 mark all of it every 200 ms.
-  setFlagsFromString('--initial-old-space-size=64');
+  tuneHeaps();
   const connections = new Int32Array(new SharedArrayBuffer(settings.threads * Int32Array.BYTES_PER_ELEMENT));
   const threads = Array.from(connections, (_, index) => startThread({ settings, index, connections }, writer, log));
   const stop = async (): Promise<void> => {
@@ -54,6 +53,7 @@ function startThread(data: Omit<ThreadData, `${string}Port`>, writer: Writer, lo
   const worker = new Worker(new URL('./http-thread.js', import.meta.url), {
     workerData,
     transferList: [writing.port2, control.port2],
+    resourceLimits: SMALL_YOUNG_GENERATION,
   });
   // A thread takes the shared socket with it. All that was acknowledged is in the journals.
   worker.on('error', (error) => {

@@ -1,6 +1,8 @@
 // Stepping through RocksDB is half the work of a long scan, and may wait for the disk. Another thread does it.
+
 import { Worker } from 'node:worker_threads';
 import { viewOf } from '../codec/byte-writer.ts';
+import { SMALL_YOUNG_GENERATION } from '../threads/heap.ts';
 import { remote } from '../threads/remote.ts';
 import type { FamilyAddress, ReaderThread, Slab } from './rocksdb-reader-thread.ts';
 import type { KeyRange, Row, Scan } from './store.ts';
@@ -27,7 +29,9 @@ export class ReadAhead {
   }
 
   #start(): Worker {
-    const worker = new Worker(new URL('./rocksdb-reader-thread.js', import.meta.url));
+    const worker = new Worker(new URL('./rocksdb-reader-thread.js', import.meta.url), {
+      resourceLimits: SMALL_YOUNG_GENERATION,
+    });
     const reader = remote<ReaderThread>(worker);
     void reader.ping().then(() => {
       this.#reader = reader;

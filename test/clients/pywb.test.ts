@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from '../support/scratch.ts';
-import { startServer } from '../support/server.ts';
+import { spinifex, startServer } from '../support/server.ts';
 import { warcOf } from '../support/warc.js';
 import { startPywb } from './python.ts';
 
@@ -11,6 +11,8 @@ const { bytes, lines } = warcOf('test.warc.gz', [
   first,
   { ...first, timestamp: '20200101000000', body: '<p>second' },
   { ...first, timestamp: '20220101000000', revisits: first },
+  { ...first, url: 'http://a.test:8080/', body: '<p>port' },
+  { ...first, url: 'http://10.1.2.3/', body: '<p>address' },
   { ...first, url: 'http://a.test/find?q=a%20b&page=2', body: '<p>found' },
 ]);
 const warcs = scratchFolder();
@@ -18,10 +20,15 @@ writeFileSync(join(warcs, 'test.warc.gz'), bytes);
 
 const server = await startServer();
 await server.post('/c', lines);
+for (const format of ['cdx', 'cdxj']) {
+  await spinifex(['export', `${server.url}/c`, '-f', format, '-o', join(warcs, `export.${format}`)]);
+}
 const INDEXES = {
   template: { type: 'cdx', api_url: `${server.url}/c?url={url}&closest={closest}&sort=closest`, replay_url: '' },
   cdx: `cdx+${server.url}/c`,
   xmlquery: `xmlquery+${server.url}/c`,
+  'exported-cdx': join(warcs, 'export.cdx'),
+  'exported-cdxj': join(warcs, 'export.cdxj'),
 };
 const pywb = await startPywb(
   Object.fromEntries(Object.entries(INDEXES).map(([name, index]) => [name, { index, archive_paths: `${warcs}/` }])),
@@ -32,6 +39,8 @@ describe.each(Object.keys(INDEXES))('pywb with a %s index', (name) => {
     ['the first capture', '2017id_/http://a.test/', '<p>first', '2018'],
     ['the closest capture', '20191201id_/https://www.a.test/', '<p>second', '2020'],
     ['a revisit', '20220101000000id_/http://a.test/', '<p>first', '2022'],
+    ['a page on a port', '2018id_/http://a.test:8080/', '<p>port', '2018'],
+    ['a page at an address', '2018id_/http://10.1.2.3/', '<p>address', '2018'],
     ['a page with parameters', '2018id_/http://a.test/find?page=2&q=a%20b', '<p>found', '2018'],
   ])('replays %s', async (_, path, body, year) => {
     const response = await fetch(`${pywb}/${name}/${path}`);

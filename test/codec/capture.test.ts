@@ -25,7 +25,7 @@ async function rowFor(capture, urlKey, indexVersion = 5) {
   key.text(urlKey);
   const builder = new BatchBuilder('add');
   builder.capture(new IncomingCapture().assign(capture), key);
-  await store.write(await applyBatches(store, indexVersion, [new Batch(builder.take())]));
+  await applyBatches(store, indexVersion, [new Batch(builder.take())], []);
   const row = await firstRow(store, 'captures', {});
   await store.write([{ space: 'captures', key: keyOf(row) }]);
   return row;

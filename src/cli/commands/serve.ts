@@ -1,11 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { SpinifexError } from '../errors.ts';
-import type { Settings } from '../server/settings.ts';
-import { defaultMaxOpenFiles } from './machine.ts';
-import { serverFlags } from './server-flags.ts';
-import { applySettingsFile } from './settings-file.ts';
+import { SpinifexError } from '../../errors.ts';
+import type { Settings } from '../../server/settings.ts';
+import { defaultMaxOpenFiles } from '../machine.ts';
+import { serverFlags } from '../server-flags.ts';
+import { applySettingsFile } from '../settings-file.ts';
 
 /** OutbackCDX's special cases and plug-ins. Ignoring one would change answers without a word. */
 const UNSUPPORTED_VARIABLES = ['PANDORA_HACKS', 'CDX_PLUS_WORKAROUND', 'FILTER_PLUGINS'];
@@ -48,7 +48,7 @@ export function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Se
 }
 
 async function serve(settings: Settings): Promise<void> {
-  const { startServer } = await import('../server/server.ts');
+  const { startServer } = await import('../../server/server.ts');
   const server = await startServer(settings);
   const stopping = stopSignal();
   console.log(`Spinifex is serving ${settings.dataDir} at ${server.url}`);

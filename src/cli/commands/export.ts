@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { EXPORT_FORMATS, type ExportFormat, exportLines } from '../../client/export.ts';
+import { bytesOf } from '../../client/lines.ts';
+import { RemoteCollection, reasonOf } from '../../client/remote-collection.ts';
+import { writeOutput } from '../files.ts';
+import { Progress } from '../progress.ts';
+import { oneOf } from '../values.ts';
+
+interface Flags {
+  readonly format: ExportFormat;
+  readonly url?: string;
+  readonly output?: string;
+}
+
+export function defineExport(program: Command): void {
+  program
+    .command('export')
+    .description('Write a collection as an index file, sorted and keyed for pywb, or as a dump that load restores')
+    .argument('<collection-url>', 'may name an access point, as in http://localhost:8080/demo/ap/public')
+    .option('-f, --format <name>', 'cdxj, cdx, or dump, which includes the aliases', oneOf(...EXPORT_FORMATS), 'cdxj')
+    .option('--url <url>', 'only this URL or wildcard, such as *.example.org')
+    .option('-o, --output <file>', 'instead of standard output; gzipped if it ends in .gz')
+    .addHelpText(
+      'after',
+      '\nExamples:\n  spinifex export http://localhost:8080/demo -o index.cdxj\n  spinifex export http://localhost:8080/demo -f dump -o backup.cdxj.gz',
+    )
+    .action(exportCollection);
+}
+
+async function exportCollection(address: string, { format, url, output }: Flags): Promise<void> {
+  const collection = new RemoteCollection(address, process.env.SPINIFEX_TOKEN);
+  const progress = output === undefined && process.stdout.isTTY ? undefined : new Progress('Exporting', 'captures');
+  try {
+    await writeOutput(
+      bytesOf(exportLines(collection, { format, url, onCaptures: (count) => progress?.advance(count) })),
+      output,
+    );
+  } catch (cause) {
+    throw new Error(`The export of ${collection.url} is incomplete: ${reasonOf(cause)}`, { cause });
+  } finally {
+    progress?.stop();
+  }
+}

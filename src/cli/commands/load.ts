@@ -1,0 +1,65 @@
+import { createReadStream } from 'node:fs';
+import type { Command } from 'commander';
+import { bulkLoad, type IndexSource } from '../../client/bulk-load.ts';
+import { RemoteCollection } from '../../client/remote-collection.ts';
+import { type FoundFile, findFiles } from '../files.ts';
+import { count, Progress, pace } from '../progress.ts';
+import { wholeNumber } from '../values.ts';
+
+const INDEX_NAME = /\.cdxj?(?:\.gz)?$/i;
+
+interface Flags {
+  readonly jobs: number;
+  readonly retries: number;
+  readonly skipBadLines?: boolean;
+}
+
+export function defineLoad(program: Command): void {
+  program
+    .command('load')
+    .description('Post index files to a collection. A bearer token is taken from SPINIFEX_TOKEN')
+    .argument('<collection-url>')
+    .argument('<path...>', 'files, or folders to search for *.cdx and *.cdxj, plain or gzipped')
+    .option('-j, --jobs <count>', 'files to post at once', wholeNumber(1, 256), 4)
+    .option('--retries <count>', 'further tries for a file when the server is away or failing', wholeNumber(0), 5)
+    .option('--skip-bad-lines', 'report bad lines and store the rest, rather than refuse their file')
+    .addHelpText('after', '\nExample:\n  spinifex load http://localhost:8080/demo indexes/ late.cdxj.gz')
+    .action(load);
+}
+
+async function load(url: string, paths: string[], { jobs, retries, skipBadLines = false }: Flags): Promise<void> {
+  const collection = new RemoteCollection(url, process.env.SPINIFEX_TOKEN);
+  const sources = (await findFiles(paths, INDEX_NAME)).map(sourceOf);
+  const began = performance.now();
+  const progress = new Progress(
+    'Loading',
+    'bytes',
+    sources.reduce((total, { size }) => total + size, 0),
+  );
+  const { records, loaded, failed, skippedLines } = await bulkLoad(collection, sources, {
+    jobs,
+    retries,
+    skipBadLines,
+    onProgress: (bytes) => progress.advance(bytes),
+    onNote: ({ path }, note) => progress.note(`${path}: ${note}`),
+  });
+  progress.stop();
+  console.log(`Loaded ${count(records, 'record')} from ${count(loaded, 'file')} ${pace(records, began)}`);
+  if (skippedLines > 0) console.log(`Skipped ${count(skippedLines, 'bad line')}`);
+  if (failed === 0) return;
+  const untried = sources.length - loaded - failed;
+  console.log(`${count(failed, 'file')} failed${untried > 0 ? `, and ${count(untried)} more were not tried` : ''}`);
+  process.exitCode = 1;
+}
+
+function sourceOf(file: FoundFile): IndexSource {
+  return {
+    ...file,
+    async *read(onRead) {
+      for await (const chunk of createReadStream(file.path, { highWaterMark: 1024 * 1024 })) {
+        onRead(chunk.length);
+        yield chunk;
+      }
+    },
+  };
+}

@@ -1,0 +1,16 @@
+/** The lines of a stream, a chunk's worth at a time. Text is Latin-1, so that it sorts as its bytes do. */
+export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
+  let unfinished = '';
+  for await (const chunk of chunks) {
+    const lines = (unfinished + chunk.toString('latin1')).split('\n');
+    unfinished = lines.pop() ?? '';
+    if (lines.length > 0) yield lines;
+  }
+  if (unfinished) yield [unfinished];
+}
+
+export async function* bytesOf(
+  slices: AsyncIterable<readonly string[]> | Iterable<readonly string[]>,
+): AsyncGenerator<Buffer> {
+  for await (const lines of slices) if (lines.length > 0) yield Buffer.from(`${lines.join('\n')}\n`, 'latin1');
+}

@@ -1,0 +1,86 @@
+import { once } from 'node:events';
+import { type IncomingMessage, request as plainRequest } from 'node:http';
+import { request as secureRequest } from 'node:https';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { messageOf, quote, SpinifexError } from '../errors.ts';
+
+/** A server's answer other than a success. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(`${status} ${message}`);
+    this.status = status;
+  }
+}
+
+export interface Sending {
+  readonly body?: AsyncIterable<Uint8Array>;
+  readonly signal?: AbortSignal;
+  /** Gives up on a server that is silent for this long. */
+  readonly idleSeconds?: number;
+}
+
+const LONGEST_REFUSAL = 1000;
+
+/** A collection on a server, ours or OutbackCDX. */
+export class RemoteCollection {
+  /** Without any user or password, so that it can be logged. */
+  readonly url: string;
+  readonly name: string;
+  readonly #headers: Record<string, string> = {};
+
+  constructor(address: string, token?: string) {
+    const url =
+      URL.canParse(address) && /^https?:/i.test(address)
+        ? new URL(address)
+        : new URL(`http://${/^[\w.-]+:\d+\//.test(address) ? address : 'none'}`);
+    const path = url.pathname.replace(/\/+$/, '');
+    if (!path) {
+      const shown = quote(address.replace(/\/\/[^/]*@/, '//'));
+      throw new SpinifexError('bad-setting', `${shown} is not a collection's URL, such as http://localhost:8080/demo`);
+    }
+    this.url = url.origin + path;
+    this.name = path.slice(path.lastIndexOf('/') + 1);
+    const credentials = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
+    if (token) this.#headers.authorization = `Bearer ${token.trim()}`;
+    else if (url.username) this.#headers.authorization = `Basic ${Buffer.from(credentials).toString('base64')}`;
+  }
+
+  /** Sends a request to a path below the collection. Reading a body that was cut short fails. */
+  async send(method: string, path: string, { body, signal, idleSeconds = 0 }: Sending = {}): Promise<IncomingMessage> {
+    const open = this.url.startsWith('https:') ? secureRequest : plainRequest;
+    const request = open(this.url + path, { method, headers: this.#headers, signal, timeout: idleSeconds * 1000 });
+    request.on('timeout', () => idleSeconds > 0 && request.destroy(new Error(`No answer for ${idleSeconds} seconds`)));
+    // Once the answer has begun, its stream reports the failure.
+    request.on('error', () => {});
+    const answered = once(request, 'response') as Promise<[IncomingMessage]>;
+    const sent = body ? pipeline(Readable.from(body, { objectMode: false }), request) : Promise.resolve(request.end());
+    const [response] = await Promise.race([answered, sent.then(() => answered)]);
+    if ((response.statusCode ?? 0) < 300) return response;
+    const reason = await firstLine(response);
+    request.destroy();
+    throw new Refusal(response.statusCode ?? 0, reason);
+  }
+}
+
+/** The server may keep its answer open until the upload ends, so this does not wait for the end. */
+async function firstLine(response: IncomingMessage): Promise<string> {
+  let text = '';
+  for await (const chunk of response) {
+    text += chunk;
+    if (text.includes('\n') || text.length > LONGEST_REFUSAL) break;
+  }
+  return (
+    text
+      .split('\n')[0]
+      .slice(0, LONGEST_REFUSAL)
+      .replace(/\p{Cc}/gu, ' ') || String(response.statusMessage)
+  );
+}
+
+/** Node reports a refused connection to a name with several addresses as an error with no message. */
+export function reasonOf(error: unknown): string {
+  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
+}

@@ -1,0 +1,97 @@
+import { once } from 'node:events';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { line, pages } from '../support/lines.ts';
+import { atEnd, scratchFolder } from '../support/scratch.ts';
+import { spinifex, startServer } from '../support/server.ts';
+
+const server = await startServer(['-r', '40']);
+
+function folderOf(files) {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, 'sub folder'));
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  return folder;
+}
+
+async function mock(answer) {
+  const listener = createServer(answer).listen(0, '127.0.0.1');
+  atEnd(() => listener.close());
+  await once(listener, 'listening');
+  return `http://127.0.0.1:${listener.address().port}/c`;
+}
+
+test('load searches folders, goes on past a bad file, and says which it was', async () => {
+  const folder = folderOf({
+    'a.cdx': pages(10).join('\n'),
+    'bad.cdx': `${line()}\njunk\n${pages(30_000).join('\n')}`,
+    'notes.txt': 'junk',
+    '._a.cdx': 'junk',
+    'sub folder/b.CDX.gz': gzipSync(pages(20, 'b.test').join('\n')),
+  });
+  const { code, stdout, stderr } = await spinifex(['load', `${server.url}/loaded/`, folder]);
+  expect(stdout).toMatch(/^Loaded 30 records from 2 files in .*\n1 file failed\n$/);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^\S+bad.cdx: 400 Bad line 2: .*\n$/)]);
+  const skipping = await spinifex(['load', '--skip-bad-lines', `${server.url}/loaded`, join(folder, 'bad.cdx')]);
+  expect([skipping.code, skipping.stdout]).toEqual([
+    0,
+    expect.stringMatching(/30,001 records.*\nSkipped 1 bad line\n/),
+  ]);
+});
+
+test('load sends the token, and the whole file again after a cut connection or a 503', async () => {
+  const seen = [];
+  const url = await mock(async (request, response) => {
+    seen.push([request.headers.authorization, await text(request)]);
+    if (seen.length === 1) response.destroy();
+    else response.writeHead(seen.length === 2 ? 503 : 200).end('Added 1 records\n');
+  });
+  const { code } = await spinifex(['load', url, folderOf({ 'a.cdx': line() })], { env: { SPINIFEX_TOKEN: 'secret' } });
+  expect([code, seen]).toEqual([0, Array(3).fill(['Bearer secret', line()])]);
+});
+
+test('load stops at a refusal that every file would get', async () => {
+  const url = await mock((_, response) => response.writeHead(403).end('No\n'));
+  const { code, stdout } = await spinifex(['load', '-j1', url, folderOf({ 'a.cdx': '', 'b.cdx': '', 'c.cdx': '' })]);
+  expect([code, stdout]).toEqual([1, expect.stringContaining('1 file failed, and 2 more were not tried')]);
+});
+
+await server.post('/source', [
+  ...pages(100),
+  ...['http://a.test:8080/', 'http://10.0.0.1/', 'http://a.test/é'].map((url) => line({ url })),
+  '- 20200101000000 {"url":"http://a.test/form","method":"POST","requestBody":"a=b","filename":"a b.warc","offset":"1","n":1.50}',
+  '@alias http://old.test/ http://a.test/',
+  '@alias http://a.test/%41 http://a.test/',
+]);
+
+test('a dump restores every capture and alias, even from a server with a scan cap', async () => {
+  const dump = join(scratchFolder(), 'dump.cdxj.gz');
+  await spinifex(['export', `${server.url}/source`, '-f', 'dump', '-o', dump]);
+  expect((await spinifex(['load', `${server.url}/restored`, dump])).stdout).toMatch(/^Loaded 106 records/);
+  const [source, restored] = await Promise.all(
+    ['source', 'restored'].map((name) => spinifex(['export', `${server.url}/${name}`, '-f', 'dump'])),
+  );
+  expect(restored.stdout).toBe(source.stdout);
+  expect(await server.json('/restored/aliases')).toEqual(await server.json('/source/aliases'));
+});
+
+test.each(['cdx', 'cdxj'])("an export as %s has pywb's keys, in byte order", async (format) => {
+  const lines = (await spinifex(['export', `${server.url}/source`, '-f', format])).stdout.trimEnd().split('\n');
+  expect(lines).toEqual(lines.toSorted());
+  expect(lines.map((one) => one.split(' ')[0])).toEqual(
+    expect.arrayContaining(['1,0,0,10)/', 'test,a:8080)/', 'test,a)/form?__wb_method=post&a=b']),
+  );
+  expect(lines).toHaveLength(format === 'cdx' ? 105 : 104);
+});
+
+test('an export that is cut short fails, and leaves the old file alone', async () => {
+  const url = await mock((_, response) => response.write(`${line()}\n`, () => response.destroy()));
+  const folder = folderOf({ old: 'kept' });
+  const { code, stderr } = await spinifex(['export', url, '-f', 'dump', '-o', join(folder, 'old')]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('is incomplete')]);
+  expect([readdirSync(folder), readFileSync(join(folder, 'old'), 'utf8')]).toEqual([['old', 'sub folder'], 'kept']);
+});
