@@ -4,6 +4,7 @@ import { messageOf } from '../errors.ts';
 import { defineExport } from './commands/export.ts';
 import { defineLoad } from './commands/load.ts';
 import { defineServe } from './commands/serve.ts';
+import { foldTuples } from './tuple-flags.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 
@@ -23,7 +24,9 @@ const program = new Command('spinifex')
 for (const define of [defineServe, defineLoad, defineExport]) define(program);
 
 try {
-  await program.parseAsync();
+  const args = process.argv.slice(2);
+  const isServing = !program.commands.some((command) => command.name() === args[0]);
+  await program.parseAsync(isServing ? foldTuples(args, program.options) : args, { from: 'user' });
 } catch (error) {
   process.stderr.write(oneLine(messageOf(error)));
   process.exitCode = 1;

@@ -1,12 +1,8 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../errors.ts';
 import { FuzzyRules } from '../urlkey/fuzzy-rules.ts';
-import { byteSize, fileText, nonEmpty, oneOf, pathPrefix, type Reader, wholeNumber } from './values.ts';
-
-function flag<T>(names: string, description: string, read: Reader<T>, fallback?: string): Option {
-  const option = new Option(names, description).argParser((text) => read(text));
-  return fallback === undefined ? option : option.default(read(fallback), fallback);
-}
+import { flag } from './flags.ts';
+import { byteSize, fileText, nonEmpty, oneOf, pathPrefix, wholeNumber } from './values.ts';
 
 function indexVersion(text: string): number {
   return oneOf('3', '4', '5')(text) === '3' ? 3 : 5;

@@ -2,6 +2,8 @@ import { dirname, resolve } from 'node:path';
 import type { Command, Option } from 'commander';
 import { parseDocument } from 'yaml';
 import { messageOf, quote, SpinifexError } from '../errors.ts';
+import { RepeatableOption } from './flags.ts';
+import { TupleOption } from './tuple-flags.ts';
 import { fileText, oneOf } from './values.ts';
 
 /** Gives a command the settings of a YAML file, whose keys are its long flags. The command line wins. */
@@ -26,9 +28,11 @@ export function applySettingsFile(command: Command, path: string): void {
 
 function readMapping(path: string): Record<string, unknown> {
   // Every value is read as text, by the same reader as its flag.
-  const document = parseDocument(fileText(path), { schema: 'failsafe' });
+  const document = parseDocument(fileText(path), { schema: 'failsafe', logLevel: 'silent' });
   const [error] = document.errors;
-  if (error) throw new Error(error.message.split('\n')[0].replace(/:$/, ''));
+  // The parser's own message may quote the file, and so a key.
+  if (error)
+    throw new Error(`Bad YAML at line ${error.linePos?.[0].line}: ${error.code.toLowerCase().replaceAll('_', ' ')}`);
   const mapping = document.toJS() || {};
   if (typeof mapping !== 'object' || Array.isArray(mapping)) throw new Error('Expected lines such as "port: 8080"');
   return mapping;
@@ -36,6 +40,10 @@ function readMapping(path: string): Record<string, unknown> {
 
 function readSetting(option: Option, key: string, value: unknown, folder: string): unknown {
   try {
+    if (option instanceof TupleOption) return readTuples(option, value);
+    if (option instanceof RepeatableOption) {
+      return [value].flat().reduce((earlier, one) => option.parseArg?.(String(one), earlier), []);
+    }
     if (typeof value !== 'string') throw new Error('Expected one value.');
     if (!option.required) {
       const isOn = ['true', 'yes', 'on'].includes(oneOf('true', 'false', 'yes', 'no', 'on', 'off')(value));
@@ -46,4 +54,16 @@ function readSetting(option: Option, key: string, value: unknown, folder: string
   } catch (cause) {
     throw new Error(`Bad setting ${key}. ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Reads a list of values, a mapping of their names, or a list of either. */
+function readTuples({ parts }: TupleOption, value: unknown): string[][] {
+  const tuples = Array.isArray(value) && typeof value[0] !== 'string' ? value : [value];
+  return tuples.map((tuple) => {
+    const values = Array.isArray(tuple) ? tuple : parts.map((part) => Object(tuple)[part]);
+    const isWhole =
+      Object.keys(Object(tuple)).length === parts.length && values.every((one) => typeof one === 'string');
+    if (!isWhole) throw new Error(`Expected ${parts.join(', ')}.`);
+    return values;
+  });
 }

@@ -1,7 +1,8 @@
 // Readers for the values of flags. Each throws an error that says what was expected.
+
 import { readFileSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
-import { messageOf } from '../errors.ts';
+import { messageOf, quote } from '../errors.ts';
 
 export type Reader<T> = (text: string) => T;
 
@@ -31,6 +32,11 @@ export function byteSize(text: string): number {
 export function nonEmpty(text: string): string {
   if (text === '') throw new InvalidArgumentError('Expected a value.');
   return text;
+}
+
+export function httpUrl(text: string): string {
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text;
+  throw new InvalidArgumentError(`Expected an http or https URL, not ${quote(text)}.`);
 }
 
 /** Gives a path with one leading slash and none at the end, or the empty string. */

@@ -3,6 +3,7 @@
 //
 //   batch: | heading length (4) | heading (JSON) | entry ... |
 //   entry: | stem length (2) | place length (1) | file number (4) | value length (4) | stem | place | value |
+import type { AccessChange } from '../access/rule.ts';
 import { viewOf } from './byte-writer.ts';
 
 export interface AliasChange {
@@ -21,11 +22,20 @@ export interface BatchHeading {
   /** The names of the extra fields that the captures have. */
   readonly fields: readonly string[];
   readonly aliases: readonly AliasChange[];
+  readonly access?: readonly AccessChange[];
 }
 
 /** Where each part of an entry's header is. Persisted. */
 export const EntryHeader = { stemLength: 0, placeLength: 2, file: 3, valueLength: 7, size: 11 } as const;
 export const HEADING_START = 4;
+
+/** A batch that has no captures. */
+export function headingOnly(heading: Partial<BatchHeading>): Buffer {
+  const whole: BatchHeading = { action: 'add', files: [], fields: [], aliases: [], ...heading };
+  const bytes = Buffer.from(' '.repeat(HEADING_START) + JSON.stringify(whole));
+  bytes.writeUInt32BE(bytes.length - HEADING_START);
+  return bytes;
+}
 
 export class Batch {
   readonly bytes: Buffer;

@@ -1,5 +1,6 @@
 import type { Store } from '../store/store.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
+import { CurrentRules } from './access/current-rules.ts';
 import { Aliases } from './aliases.ts';
 import { FileNames } from './file-names.ts';
 import type { Format } from './meta.ts';
@@ -12,6 +13,7 @@ export class Collection {
   readonly canonicaliser: Canonicaliser;
   readonly files: FileNames;
   readonly aliases: Aliases;
+  readonly rules: CurrentRules;
 
   constructor(name: string, store: Store, format: Format, canonicaliser: Canonicaliser) {
     this.name = name;
@@ -20,5 +22,6 @@ export class Collection {
     this.canonicaliser = canonicaliser;
     this.files = new FileNames(store);
     this.aliases = new Aliases(store);
+    this.rules = new CurrentRules(store);
   }
 }

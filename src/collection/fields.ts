@@ -101,7 +101,7 @@ export const STANDARD_FIELDS: ReadonlyMap<string, Field> = new Map(
   }),
 );
 
-function extraField(name: string): Field {
+export function extraField(name: string): Field {
   const json = (capture: StoredCapture): string | undefined => {
     const value = jsonMembers(capture.rareText(Rare.extra)).get(name);
     return value === 'null' ? undefined : value;

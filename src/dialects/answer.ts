@@ -12,6 +12,9 @@ export interface Body {
 /** An answer whose request has been checked, and whose body is yet to be made. */
 export interface Answer {
   readonly type: string;
+  /** 200 if absent. */
+  readonly status?: number;
+  readonly headers?: Readonly<Record<string, string>>;
   write(body: Body): Promise<void>;
 }
 

@@ -83,9 +83,15 @@ async function formatOf(search: Search, query: Query): Promise<ListFormat> {
   if (list && list !== '*') return makeFormat(output, await columnsOf(search, 'fl', list), withHeader, false);
   const wide = settings.cdx14 || query.resolveRevisits || list === '*';
   const id = `${output} ${wide} ${withHeader}`;
-  const format = defaultFormats.get(id) ?? makeFormat(output, wide ? CDX14 : CDX11, withHeader, true);
+  const format =
+    defaultFormats.get(id) ?? makeFormat(output, withSigned(search, wide ? CDX14 : CDX11), withHeader, true);
   defaultFormats.set(id, format);
   return format;
+}
+
+function withSigned({ signedFields }: Search, columns: readonly Column[]): readonly Column[] {
+  if (!columns.some(({ name }) => signedFields.has(name))) return columns;
+  return columns.map(({ name, field }) => ({ name, field: signedFields.get(name) ?? field }));
 }
 
 function makeFormat(output: Output, columns: readonly Column[], withHeader: boolean, withExtras: boolean): ListFormat {

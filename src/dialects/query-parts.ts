@@ -60,7 +60,8 @@ export async function columnsOf(search: Search, parameter: string, list: string)
   if (names.length === 0 || names.length > MAX_COLUMNS)
     throw badParameter(parameter, `name from 1 to ${MAX_COLUMNS} fields`);
   const columns: Column[] = [];
-  for (const name of names) columns.push({ name, field: await fieldNamed(search, parameter, name) });
+  for (const name of names)
+    columns.push({ name, field: search.signedFields.get(name) ?? (await fieldNamed(search, parameter, name)) });
   return columns;
 }
 

@@ -1,4 +1,5 @@
 import type { Collection } from '../collection/collection.ts';
+import type { Field } from '../collection/fields.ts';
 import type { Limits } from '../collection/query/listing.ts';
 import { list } from '../collection/query/listing.ts';
 import type { Query } from '../collection/query/query.ts';
@@ -21,6 +22,8 @@ export interface Search {
   readonly parameters: Parameters;
   readonly settings: AnswerSettings;
   readonly limits: Limits;
+  /** By name. In an answer they take the place of any other field of that name. */
+  readonly signedFields: ReadonlyMap<string, Field>;
 }
 
 /** Marks an answer that the scan cap cut short, since most clients would take any mark in the body for a capture. */

@@ -2,21 +2,22 @@ import type { ServerResponse } from 'node:http';
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { pacer } from '../collection/pace.ts';
 import { Parameters } from '../dialects/parameters.ts';
-import { quote, SpinifexError } from '../errors.ts';
+import { badParameter, quote, SpinifexError } from '../errors.ts';
+import { type Guard, VISITOR } from './auth/guard.ts';
 import { sendFailure } from './failures.ts';
 import { sendAnswer } from './response-body.ts';
 import type { Route, Services } from './route.ts';
-import { LOADING_ROUTES } from './routes/loading.ts';
-import { QUERY_ROUTES } from './routes/queries.ts';
-import { UPKEEP_ROUTES } from './routes/upkeep.ts';
+import { ROUTES } from './route-table.ts';
 import type { Traffic } from './traffic.ts';
-
-export const ROUTES: readonly Route[] = [...QUERY_ROUTES, ...LOADING_ROUTES, ...UPKEEP_ROUTES];
 
 /** For the request line and headers together. Leaves room for a 256 KiB URL that has been percent-encoded. */
 const MAX_HEAD_SIZE = 1024 * 1024;
 
-export function buildApp(services: Services, traffic: Traffic): FastifyInstance {
+/** How requests come in: past a guard, or from the public, who get only reads and only through one access point. */
+export type Entrance = { readonly guard: Guard } | { readonly publicAccessPoint: string };
+
+export function buildApp(services: Services, traffic: Traffic, entrance: Entrance): FastifyInstance {
+  const isPublic = 'publicAccessPoint' in entrance;
   const { settings, log } = services;
   const fail = (error: unknown, reply: FastifyReply): Promise<void> => sendFailure(error, reply.hijack().raw, log);
   const app = Fastify({
@@ -42,11 +43,10 @@ export function buildApp(services: Services, traffic: Traffic): FastifyInstance 
       const path = request.params as Record<string, string>;
       const gzip = parameters.flag('gzip');
       const pace = pacer(() => response.destroyed);
-      await sendAnswer(
-        await route.answer({ services, request: request.raw, response, path, parameters, pace }),
-        response,
-        gzip,
-      );
+      const user = isPublic ? VISITOR : await entrance.guard(request.raw, route.role);
+      const accessPoint = accessPointOf(route, path, parameters, entrance);
+      const call = { services, request: request.raw, response, path, parameters, pace, user, accessPoint, isPublic };
+      await sendAnswer(await route.answer(call), response, gzip);
     } catch (error) {
       await sendFailure(error, response, log);
     }
@@ -56,7 +56,7 @@ export function buildApp(services: Services, traffic: Traffic): FastifyInstance 
     }
   }
 
-  for (const route of ROUTES) {
+  for (const route of ROUTES.filter(({ exposure }) => exposure || !isPublic)) {
     app.route({
       method: route.method,
       url: settings.contextPath + route.url,
@@ -69,4 +69,22 @@ export function buildApp(services: Services, traffic: Traffic): FastifyInstance 
   });
   app.setErrorHandler((error, _request, reply) => void fail(error, reply));
   return app;
+}
+
+/** A parameter never overrides the path, and neither overrides the public listener. */
+function accessPointOf(
+  route: Route,
+  path: Record<string, string>,
+  parameters: Parameters,
+  entrance: Entrance,
+): string | undefined {
+  if ('publicAccessPoint' in entrance) {
+    if (path.point === undefined || path.point === entrance.publicAccessPoint) return entrance.publicAccessPoint;
+    throw new SpinifexError('not-found', `There is no access point ${quote(path.point)} on this port`);
+  }
+  if (path.point !== undefined || !parameters.has('accesspoint')) return path.point;
+  const named = parameters.text('accesspoint');
+  if (named && route.exposure) return named;
+  // Ignoring it would show everything to a client that asked to be filtered.
+  throw badParameter('accesspoint', named ? 'this route does not apply access rules' : 'it is empty');
 }

@@ -11,11 +11,14 @@ const STATUSES: Record<ErrorCode, number> = {
   'bad-body': 400,
   'too-costly': 400,
   abandoned: 400,
+  'bad-token': 401,
+  forbidden: 403,
   'not-found': 404,
   incompatible: 409,
   'too-large': 413,
   'bad-setting': 500,
   corrupt: 500,
+  unsupported: 501,
   unavailable: 503,
   'disk-full': 507,
 };
@@ -25,7 +28,8 @@ export async function sendFailure(error: unknown, response: ServerResponse, log:
   const request = response.req;
   const known = error instanceof SpinifexError ? error : undefined;
   const status = known ? STATUSES[known.code] : 500;
-  const isRoutine = known?.code === 'abandoned' || (known?.code === 'unavailable' && !known.cause);
+  const isRoutine =
+    known?.code === 'abandoned' || known?.code === 'unsupported' || (known?.code === 'unavailable' && !known.cause);
   if (!isRoutine && (status >= 500 || response.headersSent)) {
     log.error({ err: error, method: request.method, url: request.url?.slice(0, 1000) }, 'A request failed');
   }
@@ -37,6 +41,7 @@ export async function sendFailure(error: unknown, response: ServerResponse, log:
   }
   const message = Buffer.from(`${known?.message ?? 'Spinifex failed. Its log has the cause'}\n`);
   const headers = { ...ALLOW_ANY_ORIGIN, 'content-type': TEXT, 'content-length': message.length };
+  if (status === 401) response.setHeader('www-authenticate', 'Bearer error="invalid_token"');
   response.writeHead(status, { ...headers, 'x-content-type-options': 'nosniff' }).write(message);
   // Closing on a client that is still sending would reset the connection, and it would never read why.
   if (!request.complete) await finished(request.resume()).catch(() => {});

@@ -1,5 +1,7 @@
+import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
-import { SpinifexError } from '../errors.ts';
+import { plainText } from '../cdx/plain-text.ts';
+import { messageOf, SpinifexError } from '../errors.ts';
 
 /** A request's body. Stopping early leaves the connection open, so that the reason can be sent. */
 export async function* chunksOf(request: IncomingMessage): AsyncGenerator<Buffer> {
@@ -7,5 +9,33 @@ export async function* chunksOf(request: IncomingMessage): AsyncGenerator<Buffer
     yield* request.iterator({ destroyOnReturn: false });
   } catch (cause) {
     throw new SpinifexError('abandoned', 'The upload was cut short', { cause });
+  }
+}
+
+/** Enough for 200,000 rules. */
+const LARGEST_DOCUMENT = 128 * 1024 * 1024;
+
+/** A body that is read whole, however it was saved. */
+export async function textOf(request: IncomingMessage, limit = LARGEST_DOCUMENT): Promise<string> {
+  const tooLarge = new SpinifexError('too-large', `The body is larger than the limit of ${limit / 2 ** 20} MiB`);
+  if (Number(request.headers['content-length']) > limit) throw tooLarge;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of await plainText(chunksOf(request))) {
+    size += chunk.length;
+    if (size > limit) throw tooLarge;
+    chunks.push(chunk);
+  }
+  const bytes = Buffer.concat(chunks);
+  // A pattern with a letter in another encoding would be accepted, and cover nothing.
+  if (!isUtf8(bytes)) throw new SpinifexError('bad-body', 'The body is not UTF-8. Save it in that encoding');
+  return bytes.toString().replace(/^\ufeff/, '');
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new SpinifexError('bad-body', `The body is not valid JSON: ${messageOf(cause).replace(/\p{Cc}/gu, ' ')}`);
   }
 }

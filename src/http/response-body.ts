@@ -19,7 +19,7 @@ const MOST_SPARE_BUFFERS = 8;
 
 /** Sends an answer. If it fails before any of it has gone, the response is untouched and can still carry the error. */
 export async function sendAnswer(answer: Answer, response: ServerResponse, gzip: boolean | undefined): Promise<void> {
-  const body = new ResponseBody(response, answer.type, gzip);
+  const body = new ResponseBody(response, answer, gzip);
   try {
     await answer.write(body);
     await body.end();
@@ -38,14 +38,17 @@ class ResponseBody implements Body {
   readonly out = spareBuffers.pop() ?? new ByteWriter(BUFFER_SIZE);
   readonly #response: ServerResponse;
   readonly #headers: OutgoingHttpHeaders;
+  readonly #status: number;
   /** Undefined leaves it to `Accept-Encoding`. */
   readonly #gzip: boolean | undefined;
   /** Where a streamed answer goes, once its headers have. */
   #stream: Writable | undefined;
 
-  constructor(response: ServerResponse, type: string, gzip: boolean | undefined) {
+  constructor(response: ServerResponse, { type, status = 200, headers }: Answer, gzip: boolean | undefined) {
     this.#response = response;
     this.#headers = { 'content-type': type, 'access-control-allow-origin': '*', 'x-content-type-options': 'nosniff' };
+    if (headers) Object.assign(this.#headers, headers);
+    this.#status = status;
     this.#gzip = gzip;
   }
 
@@ -78,7 +81,7 @@ class ResponseBody implements Body {
 
   #startStream(): Writable {
     const gzip = this.#chooseGzip() ? createGzip(FASTEST) : undefined;
-    this.#response.writeHead(200, this.#headers);
+    this.#response.writeHead(this.#status, this.#headers);
     gzip?.pipe(this.#response);
     this.#stream = gzip ?? this.#response;
     return this.#stream;
@@ -99,7 +102,7 @@ class ResponseBody implements Body {
     }
     const gzipped = this.#chooseGzip() && gzipSync(out.bytes.subarray(0, out.length), FASTEST);
     this.#headers['content-length'] = gzipped ? gzipped.length : out.length;
-    this.#response.writeHead(200, this.#headers);
+    this.#response.writeHead(this.#status, this.#headers);
     // Node joins a Latin-1 string to the headers, which saves more than its copies cost only if it is short.
     if (gzipped || out.length > LONGEST_STRING) this.#response.end(gzipped || out.take());
     else this.#response.end(out.bytes.toString('latin1', 0, out.length), 'latin1');

@@ -1,15 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
 import type { Catalogue } from '../collection/catalogue.ts';
+import type { Collection } from '../collection/collection.ts';
 import type { DataDirectory } from '../collection/data-directory.ts';
+import type { Field } from '../collection/fields.ts';
 import type { Pace } from '../collection/pace.ts';
 import type { Writer } from '../collection/write/writer.ts';
 import type { Answer } from '../dialects/answer.ts';
 import type { Parameters } from '../dialects/parameters.ts';
 import type { AnswerSettings, Search } from '../dialects/search.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
+import type { GuardSettings } from './auth/guard.ts';
+import type { Role, User } from './auth/roles.ts';
 
-export interface HttpSettings extends AnswerSettings {
+export interface HttpSettings extends AnswerSettings, GuardSettings {
   readonly contextPath: string;
   readonly scanCap: number;
   readonly maxLoadSize: number;
@@ -26,6 +30,7 @@ export interface Services {
   readonly writer: Writer;
   readonly canonicaliser: Canonicaliser;
   readonly log: Logger;
+  readonly signedFields: ReadonlyMap<string, Field>;
 }
 
 /** One request, as a route sees it. */
@@ -37,17 +42,41 @@ export interface Call {
   readonly path: Readonly<Record<string, string>>;
   readonly parameters: Parameters;
   readonly pace: Pace;
+  readonly user: User;
+  /** Whose rules apply to the captures in the answer. */
+  readonly accessPoint: string | undefined;
+  /** Whether it came through the public listener. */
+  readonly isPublic: boolean;
 }
 
 export interface Route {
   readonly method: 'GET' | 'POST' | 'DELETE';
   readonly url: string;
   readonly summary: string;
+  readonly role: Role | 'anyone';
+  /** For a POST that changes nothing, which alone may be open to anyone. */
+  readonly onlyReads?: true;
+  /**
+   * Puts it on the public listener. A `filtered` route obeys an access point, and is also served under
+   * `/:collection/ap/:point`. A `harmless` one tells nothing of what a collection holds.
+   */
+  readonly exposure?: 'filtered' | 'harmless';
+  /** For the API's description: names from `PARAMETERS`, with spaces between. */
+  readonly parameters?: string;
+  /** A request to try, as what follows the collection in its URL, and perhaps a body. */
+  readonly example?: { readonly query?: string; readonly body?: string | object };
+  /** The media type of a success, if that is not JSON. */
+  readonly produces?: string;
   answer(call: Call): Promise<Answer>;
 }
 
-export async function searchOf({ services, path, parameters, pace }: Call): Promise<Search> {
-  const { catalogue, settings } = services;
-  const collection = await catalogue.get(path.collection);
-  return { collection, parameters, settings, limits: { scanCap: settings.scanCap, pace } };
+export function collectionOf({ services, path }: Call): Promise<Collection> {
+  return services.catalogue.get(path.collection);
+}
+
+export async function searchOf(call: Call): Promise<Search> {
+  const { parameters, pace, accessPoint } = call;
+  const { settings, signedFields } = call.services;
+  const limits = { scanCap: settings.scanCap, accessPoint, pace };
+  return { collection: await collectionOf(call), parameters, settings, signedFields, limits };
 }

@@ -5,8 +5,10 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type MessagePort, workerData } from 'node:worker_threads';
 import { Catalogue } from '../collection/catalogue.ts';
+import { signedField } from '../collection/signed-field.ts';
 import type { Writer } from '../collection/write/writer.ts';
 import { buildApp } from '../http/app.ts';
+import { guardOf } from '../http/auth/guard.ts';
 import { Balance } from '../http/balance.ts';
 import { Traffic } from '../http/traffic.ts';
 import { expose, remote } from '../threads/remote.ts';
@@ -24,10 +26,12 @@ export interface ThreadData {
 
 export type Endpoint = { readonly host: string; readonly port: number } | { readonly fd: number };
 
+export type Listener = 'main' | 'public';
+
 /** What the main thread may ask of this one. */
 export interface HttpThread {
   /** Gives the socket's descriptor, through which other threads can share it. */
-  listen(endpoint: Endpoint): Promise<{ fd: number; address: AddressInfo | string | null }>;
+  listen(listener: Listener, endpoint: Endpoint): Promise<{ fd: number; address: AddressInfo | string | null }>;
   /** Finishes the requests under way, and lets go of the stores. */
   stop(): Promise<void>;
 }
@@ -37,12 +41,21 @@ const parts = await partsOf(settings);
 const writer = remote<Writer>(writerPort);
 const catalogue = new Catalogue({ ...parts, writer });
 const traffic = new Traffic();
-const app = buildApp({ ...parts, settings, writer, catalogue }, traffic);
-new Balance(connections, index).watch(app.server);
-await app.ready();
+const signedFields = new Map(settings.signedFields.map((field) => [field.name, signedField(field)]));
+const services = { ...parts, settings, writer, catalogue, signedFields };
+const balance = new Balance(connections, index);
 
 const thread: HttpThread = {
-  async listen(endpoint) {
+  async listen(listener, endpoint) {
+    const { publicListener } = settings;
+    const isPublic = listener === 'public' && publicListener;
+    const app = buildApp(
+      services,
+      traffic,
+      isPublic ? { publicAccessPoint: publicListener.accessPoint } : { guard: await guardOf(settings) },
+    );
+    await app.ready();
+    balance.watch(app.server);
     const server = app.server as Server & { _handle: { fd: number } };
     await once(server.listen({ ...endpoint, backlog: 4096 }), 'listening');
     // Node 20 has no public way to a listening socket's descriptor, nor `reusePort`.

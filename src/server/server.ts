@@ -1,20 +1,19 @@
 // The main thread is the one writer. It starts the threads that serve requests, and stops them.
 
-import { lookup } from 'node:dns/promises';
-import type { AddressInfo } from 'node:net';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import { LocalWriter } from '../collection/write/local-writer.ts';
 import type { Writer } from '../collection/write/writer.ts';
-import { messageOf, SpinifexError } from '../errors.ts';
 import { SMALL_YOUNG_GENERATION, tuneHeaps } from '../threads/heap.ts';
 import { expose, remote } from '../threads/remote.ts';
-import type { Endpoint, HttpThread, ThreadData } from './http-thread.ts';
+import type { HttpThread, ThreadData } from './http-thread.ts';
+import { listen } from './listening.ts';
 import { partsOf } from './parts.ts';
 import type { Settings } from './settings.ts';
 
 export interface RunningServer {
   readonly url: string;
+  readonly publicUrl: string | undefined;
   /** Finishes the requests under way and closes the collections. The process should then exit. */
   stop(): Promise<void>;
 }
@@ -37,13 +36,15 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     await writer.close();
   };
   try {
-    const url = await listen(threads, settings);
+    const { url, isExposed } = await listen(threads, 'main', settings);
+    const open = settings.publicListener && (await listen(threads, 'public', settings.publicListener));
     for (const warning of warnings) log.warn(warning);
-    return { url: url + settings.contextPath, stop };
-  } catch (cause) {
+    if (isExposed && !settings.auth)
+      log.warn(`Authorisation is off, so anyone who can reach ${url} can change the index`);
+    return { url: url + settings.contextPath, publicUrl: open && open.url + settings.contextPath, stop };
+  } catch (error) {
     await stop();
-    const place = settings.inheritSocket ? 'the socket on standard input' : `${settings.bind} port ${settings.port}`;
-    throw new SpinifexError('unavailable', `Cannot listen on ${place}: ${messageOf(cause)}`, { cause });
+    throw error;
   }
 }
 
@@ -62,23 +63,4 @@ function startThread(data: Omit<ThreadData, `${string}Port`>, writer: Writer, lo
   });
   expose(writer, writing.port1);
   return remote<HttpThread>(control.port1);
-}
-
-async function listen([first, ...others]: readonly HttpThread[], settings: Settings): Promise<string> {
-  const { fd, address } = await first.listen(await endpointOf(settings));
-  await Promise.all(others.map((thread) => thread.listen({ fd })));
-  return urlOf(address, settings);
-}
-
-async function endpointOf({ inheritSocket, bind, port }: Settings): Promise<Endpoint> {
-  if (inheritSocket) return { fd: 0 };
-  // IPv4 comes first, as in Java, so that clients that were set up for OutbackCDX find `localhost` where it was.
-  const addresses = await lookup(bind.replace(/^\[(.*)\]$/, '$1'), { all: true });
-  return { host: (addresses.find(({ family }) => family === 4) ?? addresses[0]).address, port };
-}
-
-function urlOf(address: AddressInfo | string | null, { bind, inheritSocket }: Settings): string {
-  if (typeof address !== 'object' || !address?.port) return 'the inherited socket';
-  const host = inheritSocket || bind.includes(':') ? address.address : bind;
-  return `http://${host.includes(':') ? `[${host}]` : host}:${address.port}`;
 }

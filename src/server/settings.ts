@@ -1,4 +1,5 @@
 import type { IndexVersion } from '../collection/meta.ts';
+import type { SignedFieldSettings } from '../collection/signed-field.ts';
 import type { HttpSettings } from '../http/route.ts';
 import type { RocksOptions } from '../store/rocksdb.ts';
 
@@ -7,6 +8,8 @@ export interface Settings extends HttpSettings, RocksOptions {
   readonly bind: string;
   readonly port: number;
   readonly inheritSocket: boolean;
+  readonly publicListener: { readonly bind: string; readonly port: number; readonly accessPoint: string } | undefined;
+  readonly signedFields: readonly SignedFieldSettings[];
   readonly dataDir: string;
   readonly threads: number;
   readonly indexVersion: IndexVersion;

@@ -1,5 +1,5 @@
 /** The key spaces of one collection. Their names are persisted. */
-export const SPACES = ['captures', 'aliases', 'files', 'meta'] as const;
+export const SPACES = ['captures', 'aliases', 'files', 'meta', 'access'] as const;
 export type Space = (typeof SPACES)[number];
 
 /** Bytes held one to a character, so that keys join and compare as strings do. Never empty. */

@@ -121,3 +121,22 @@ export async function fairness({ collection, archive, paths, largePost, report }
   );
   report('that POST, MB/s', (largePost * 1e6) / (performance.now() - began));
 }
+
+/** Look-ups through an access point, with rules for the archive's own sites and pages. */
+export async function access({ collection, archive, seconds, report }) {
+  const patternOf = (url, n) => (n % 4 ? `${url}*` : `*.${archive.host(n)}`);
+  const rules = archive
+    .hits(100_000)
+    .map((url, n) => ({ policyId: n % 10 ? 0 : 1, urlPatterns: [patternOf(url, n)], period: { years: 100 } }));
+  await call(`${collection}/access/rules`, JSON.stringify(rules));
+  const [without, through] = [[], []];
+  // In turns, since the machine's own speed drifts.
+  for (let round = 0; round < 7; round++) {
+    through.push((await hammer(`${collection}/ap/staff`, exact(archive), sleep(seconds * 1000))).rate);
+    without.push((await hammer(collection, exact(archive), sleep(seconds * 1000))).rate);
+  }
+  report(
+    'exact under 100,000 rules, % of the rate without',
+    100 * median(through.map((rate, round) => rate / without[round])),
+  );
+}

@@ -1,12 +1,11 @@
-import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { line, pages } from '../support/lines.ts';
-import { atEnd, scratchFolder } from '../support/scratch.ts';
+import { mockServer } from '../support/mock.ts';
+import { scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
 
 const server = await startServer(['-r', '40']);
@@ -18,12 +17,7 @@ function folderOf(files) {
   return folder;
 }
 
-async function mock(answer) {
-  const listener = createServer(answer).listen(0, '127.0.0.1');
-  atEnd(() => listener.close());
-  await once(listener, 'listening');
-  return `http://127.0.0.1:${listener.address().port}/c`;
-}
+const mock = async (answer) => `${await mockServer(answer)}/c`;
 
 test('load searches folders, goes on past a bad file, and says which it was', async () => {
   const folder = folderOf({

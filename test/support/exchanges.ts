@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect } from 'vitest';
-import { startServer } from './server.ts';
+import { clientOf, startServer } from './server.ts';
 
 function timeless(key, value) {
   if (key === 'accessPoints') return value.toSorted();
@@ -25,8 +25,9 @@ export async function playExchanges(path, moreFlags = []) {
   const server = await startServer([...flags.map((flag) => flag.replace('$HERE', dirname(path))), ...moreFlags], {
     env,
   });
+  const client = clientOf(new URL(server.url).origin);
   for (const { method, path: target, body, base64, headers, want } of steps) {
-    const got = await server.send(method, target, base64 ? Buffer.from(base64, 'base64') : body, headers);
+    const got = await client.send(method, target, base64 ? Buffer.from(base64, 'base64') : body, headers);
     const check = (value) => expect.soft(value, `${method} ${target.slice(0, 200)}`);
     const read = READERS[want.type] ?? String;
     check(got.status).toBe(want.status);

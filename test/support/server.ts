@@ -24,7 +24,8 @@ export async function startServer(flags = [], { dir = scratchFolder(), wrap = []
     });
     running.ended.then(({ stderr }) => reject(new Error(`The server did not start: ${stderr}`)), reject);
   });
-  return { ...running, ...clientOf(url), dir };
+  const [, publicUrl] = /public listener is at (\S+)/.exec(running.output.stdout) ?? [];
+  return { ...running, ...clientOf(url), dir, public: publicUrl && clientOf(publicUrl) };
 }
 
 /** Sends paths exactly as they are given, which `fetch` would tidy. */
@@ -66,6 +67,7 @@ export function clientOf(url) {
     get: (path, headers) => ok('GET', path, undefined, headers),
     json: async (path, headers) => JSON.parse(await ok('GET', path, undefined, headers)),
     post: (path, body = '', headers) => ok('POST', path, Array.isArray(body) ? `${body.join('\n')}\n` : body, headers),
+    postJson: (path, value, headers) => ok('POST', path, JSON.stringify(value), headers),
     dump: (collection, more = '') => rows(`/${collection}?urlkey=&matchType=range${more}`),
     /** A bare connection, on which a test can misbehave. */
     async socket(text) {

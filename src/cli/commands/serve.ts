@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { SpinifexError } from '../../errors.ts';
 import type { Settings } from '../../server/settings.ts';
 import { defaultMaxOpenFiles } from '../machine.ts';
+import { securityFlags, securitySettings } from '../security-settings.ts';
 import { serverFlags } from '../server-flags.ts';
 import { applySettingsFile } from '../settings-file.ts';
 
@@ -12,7 +13,7 @@ const UNSUPPORTED_VARIABLES = ['PANDORA_HACKS', 'CDX_PLUS_WORKAROUND', 'FILTER_P
 
 /** Makes serving what a command does. */
 export function defineServe(command: Command): void {
-  for (const option of serverFlags()) command.addOption(option);
+  for (const option of [...serverFlags(), ...securityFlags()]) command.addOption(option);
   command.option('--config <file>', 'YAML file of these settings, keyed by their long names');
   command.action(() => serve(settingsOf(command, process.env)));
 }
@@ -44,6 +45,7 @@ export function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Se
     omitSelfRedirects: given.omitSelfRedirects ?? false,
     jsonHeader: given.jsonHeader,
     verbose: given.verbose ?? false,
+    ...securitySettings(given, environment),
   };
 }
 
@@ -51,7 +53,8 @@ async function serve(settings: Settings): Promise<void> {
   const { startServer } = await import('../../server/server.ts');
   const server = await startServer(settings);
   const stopping = stopSignal();
-  console.log(`Spinifex is serving ${settings.dataDir} at ${server.url}`);
+  const alsoPublic = server.publicUrl ? `\nThe public listener is at ${server.publicUrl}` : '';
+  console.log(`Spinifex is serving ${settings.dataDir} at ${server.url}${alsoPublic}`);
   await stopping;
   await server.stop();
 }

@@ -1,7 +1,9 @@
 // The one pipeline that every query runs through, whatever its dialect.
+
 import { secondsOf } from '../../cdx/timestamp.ts';
 import { StoredCapture } from '../../codec/stored-capture.ts';
 import { firstRow, type Key, successor } from '../../store/store.ts';
+import { type Gate, gateOf } from '../access/gate.ts';
 import type { Collection } from '../collection.ts';
 import type { Pace } from '../pace.ts';
 import { Collapser } from './collapser.ts';
@@ -13,6 +15,8 @@ import { RevisitResolver } from './revisits.ts';
 export interface Limits {
   /** The most captures to scan, in each direction. */
   readonly scanCap: number;
+  /** Whose rules apply. Without one, every capture is listed. */
+  readonly accessPoint: string | undefined;
   readonly pace: Pace;
 }
 
@@ -44,9 +48,10 @@ async function* firstCaptures(
 ): AsyncGenerator<StoredCapture[]> {
   const plan = await planOf(collection, query, limits.pace);
   const { scan } = plan;
-  const revisits = query.resolveRevisits ? new RevisitResolver(collection, plan.group, limits.pace) : undefined;
+  const gate = gateOf(collection, limits.accessPoint, query.urlKey);
+  const revisits = query.resolveRevisits ? new RevisitResolver(collection, plan.group, gate, limits.pace) : undefined;
   try {
-    const select = selector(collection, query, plan, revisits);
+    const select = selector(collection, query, plan, gate, revisits);
     const overCap = capFinder(query.order, limits.scanCap);
     const collapser = query.collapse && new Collapser(query.collapse);
     if (collapser && query.resume?.anchor)
@@ -90,6 +95,7 @@ function selector(
   collection: Collection,
   query: Query,
   { inBounds, group }: Plan,
+  gate: Gate,
   revisits: RevisitResolver | undefined,
 ): (captures: StoredCapture[]) => Promise<StoredCapture[]> {
   const sieves: Sieve[] = query.filters.map(sieveOf);
@@ -97,6 +103,7 @@ function selector(
   return async (scanned) => {
     let captures = inBounds ? scanned.filter(inBounds) : scanned;
     if (group) for (const capture of captures) capture.listedUnder = group.target;
+    captures = await gate(captures);
     if (revisits) await revisits.resolve(captures);
     if (needsFiles) await collection.files.fill(captures);
     if (query.omitSelfRedirects) captures = captures.filter((one) => !isSelfRedirect(one, collection.canonicaliser));

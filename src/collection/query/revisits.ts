@@ -2,6 +2,7 @@ import { DigestForm } from '../../codec/digest.ts';
 import { REVISIT } from '../../codec/media-types.ts';
 import type { StoredCapture } from '../../codec/stored-capture.ts';
 import { type Scan, slicesOf } from '../../store/store.ts';
+import type { Gate } from '../access/gate.ts';
 import type { AliasGroup } from '../aliases.ts';
 import type { Collection } from '../collection.ts';
 import type { Pace } from '../pace.ts';
@@ -14,12 +15,13 @@ const SLICE_ROWS = 64;
 
 /**
  * Finds each revisit's original: the latest capture up to its second, of the same URL and with the same digest,
- * that is no revisit. A URL's history is read once, and only as far as its revisits need.
+ * that is no revisit and may be seen. A URL's history is read once, and only as far as its revisits need.
  */
 export class RevisitResolver {
   readonly #collection: Collection;
   readonly #group: AliasGroup | undefined;
   readonly #pace: Pace;
+  readonly #gate: Gate;
   #urlKeys: readonly string[] = [];
   /** The history has been read back from this timestamp. */
   #newest = 0;
@@ -28,7 +30,8 @@ export class RevisitResolver {
   readonly #originals = new Map<string, StoredCapture[]>();
   #remembered = 0;
 
-  constructor(collection: Collection, group: AliasGroup | undefined, pace: Pace) {
+  constructor(collection: Collection, group: AliasGroup | undefined, gate: Gate, pace: Pace) {
+    this.#gate = gate;
     this.#collection = collection;
     this.#group = group;
     this.#pace = pace;
@@ -46,7 +49,7 @@ export class RevisitResolver {
     for (;;) {
       const found = this.#originals.get(digest)?.find((original) => original.timestamp <= timestamp);
       if (found || older.done) return found;
-      this.#remember(await older.read(SLICE_ROWS), revisit, 'push');
+      this.#remember(await this.#gate(await older.read(SLICE_ROWS)), revisit, 'push');
       await this.#pace();
     }
   }
@@ -64,7 +67,7 @@ export class RevisitResolver {
       this.#older = this.#scan({ order: 'reverse', to: timestamp });
     } else if (timestamp > this.#newest) {
       for await (const captures of slicesOf(this.#scan({ from: this.#newest + 1, to: timestamp }))) {
-        this.#remember(captures, revisit, 'unshift');
+        this.#remember(await this.#gate(captures), revisit, 'unshift');
         await this.#pace();
       }
       this.#newest = timestamp;

@@ -3,6 +3,7 @@ import { ByteWriter } from '../../codec/byte-writer.ts';
 import { boundedUrlKey, HASH_SIZE, parseStem, stemOf } from '../../codec/capture-key.ts';
 import { writeVarint } from '../../codec/varint.ts';
 import { type Key, keyOf, type Store, slicesOf, startingWith, type Write } from '../../store/store.ts';
+import { accessWrites } from '../access/records.ts';
 import { Aliases, aliasWrites } from '../aliases.ts';
 import { fileWrites, readFileId } from '../file-names.ts';
 import { fieldWrite, type IndexVersion, metaWrite, readMeta } from '../meta.ts';
@@ -24,7 +25,7 @@ export async function applyBatches(
   const applier = new BatchApplier(store, indexVersion);
   for (const batch of batches) await applier.take(batch);
   const parts = [...applier.parts, lastly];
-  if (batches.every(({ bytes }) => bytes.length <= LARGEST_ATOMIC))
+  if (batches.every(({ bytes, heading }) => bytes.length <= LARGEST_ATOMIC || heading.access))
     await store.write(parts.flatMap((part) => [...part]));
   else for (const part of parts) await store.writeEach(part);
 }
@@ -47,9 +48,10 @@ class BatchApplier {
     this.#onePerSecond = indexVersion === 3;
   }
 
-  /** A batch that deletes, or changes aliases, looks at the store, so it must be the only one. */
+  /** A batch that deletes, or changes aliases or rules, looks at the store, so it must be the only one. */
   async take(batch: Batch): Promise<void> {
-    const { action, files, fields, aliases } = batch.heading;
+    const { action, files, fields, aliases, access } = batch.heading;
+    if (access) this.parts.push(await accessWrites(this.#store, access));
     const fileIds: (number | undefined)[] = [0];
     for (const name of files) fileIds.push(await (action === 'add' ? this.#idFor(name) : this.#knownId(name)));
     if (action === 'add') this.parts.push(fields.map(fieldWrite), this.#additions(batch, fileIds as number[]));

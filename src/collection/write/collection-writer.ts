@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
-import { Batch } from '../../codec/batch.ts';
+import { Batch, headingOnly } from '../../codec/batch.ts';
 import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
 import { sizeOf } from '../../journal/frames.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Store } from '../../store/store.ts';
+import { type Amendment, changesFor } from '../access/amendment.ts';
 import { type Format, metaWrite, readMeta } from '../meta.ts';
 import { checkAliases, type Scratch } from './alias-cycles.ts';
 import { applyBatches } from './batch-applier.ts';
@@ -61,6 +62,14 @@ export class CollectionWriter {
       await this.#journal.adopt(change.spooled);
       await this.#catchUp();
       await this.#startFlush();
+    });
+  }
+
+  amend(amendment: Amendment): Promise<number[]> {
+    return this.#inTurn(async () => {
+      const access = await changesFor(this.#parts.store, amendment);
+      if (access.length > 0) await this.#append([headingOnly({ access })]);
+      return access.map(({ id }) => id);
     });
   }
 

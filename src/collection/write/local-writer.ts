@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
 import { makeFolder } from '../../journal/durable-files.ts';
 import type { Engine, Store } from '../../store/store.ts';
+import type { Amendment } from '../access/amendment.ts';
 import { checkCollectionName, type DataDirectory, isCollectionName } from '../data-directory.ts';
 import { checkFormat, type Format, type IndexVersion, metaWrite, newFormat, readMeta } from '../meta.ts';
 import { checkAliases, type Scratch } from './alias-cycles.ts';
@@ -63,6 +64,10 @@ export class LocalWriter implements Writer {
     // A load that is refused must not leave a collection behind.
     if (!this.#exists(name)) await checkAliases(change, undefined, this.#scratch);
     await (await this.#writerOf(name)).commit(change);
+  }
+
+  async amend(name: string, amendment: Amendment): Promise<number[]> {
+    return (await this.#writerOf(name)).amend(amendment);
   }
 
   async compact(name: string): Promise<boolean> {

@@ -1,4 +1,5 @@
 import type { Spooled } from '../../journal/spool.ts';
+import type { Amendment } from '../access/amendment.ts';
 import type { Format } from '../meta.ts';
 
 /** A load or a deletion, parsed and encoded: one batch in memory, or any number on disk. */
@@ -12,6 +13,8 @@ export interface Writer {
   open(name: string): Promise<Format | undefined>;
   /** Makes a change durable and visible, all or nothing. Creates the collection if need be. */
   commit(name: string, change: Change): Promise<void>;
+  /** Changes rules or policies, all or nothing, and gives their ids. */
+  amend(name: string, amendment: Amendment): Promise<number[]>;
   /** Starts a compaction, unless one is running. */
   compact(name: string): Promise<boolean>;
 }

@@ -1,6 +1,6 @@
 import { checkCollectionName } from '../../collection/data-directory.ts';
 import { checkLoadSize, type LoadOptions, type LoadReport, load } from '../../collection/write/load.ts';
-import { type Answer, textAnswer } from '../../dialects/answer.ts';
+import { type Answer, TEXT, textAnswer } from '../../dialects/answer.ts';
 import { chunksOf } from '../request-body.ts';
 import type { Call, Route } from '../route.ts';
 
@@ -30,11 +30,17 @@ function describeSkipped({ skipped, problems }: LoadReport): string {
   return `${heading}${skipped > problems.length ? `, the first ${problems.length} being` : ''}:\n${lines.join('')}`;
 }
 
+const EXAMPLE_LINE = '- 20240301120000 https://herbarium.example/news text/html 200 - - - 1043 0 news.warc.gz\n';
+
 export const LOADING_ROUTES: readonly Route[] = [
   {
     method: 'POST',
     url: '/:collection',
     summary: 'Load captures and aliases',
+    role: 'index_edit',
+    parameters: 'badLines',
+    example: { body: EXAMPLE_LINE },
+    produces: TEXT,
     async answer(call) {
       checkCollectionName(call.path.collection);
       return loadBody(call, 'add');
@@ -44,6 +50,10 @@ export const LOADING_ROUTES: readonly Route[] = [
     method: 'POST',
     url: '/:collection/delete',
     summary: 'Delete captures and aliases',
+    role: 'index_edit',
+    parameters: 'badLines recanonicalize',
+    example: { body: EXAMPLE_LINE },
+    produces: TEXT,
     async answer(call) {
       await call.services.catalogue.get(call.path.collection);
       return loadBody(call, 'delete');

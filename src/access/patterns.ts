@@ -1,0 +1,80 @@
+// Patterns and URLs meet in one form, in which a pattern is a prefix of every URL that it covers:
+//
+//   https://www.example.org/News/   org,example,)  /news␣        *.example.org   org,example,
+//   example.org:8080/a*             org,example,)  :8080/a       *               (nothing)
+import { quote } from '../errors.ts';
+import { Canonicaliser } from '../urlkey/canonicaliser.ts';
+
+/** A host's labels, last first, and what follows them. A URL that names no host has only the rest. */
+export interface Place {
+  readonly site: string;
+  readonly rest: string;
+}
+
+/** Ends a site that is one host, and not the domain below it. */
+export const ONE_HOST = ')';
+/** Ends a site that is the subdomains of a host. */
+export const SUBDOMAINS = '*';
+/** Ends the rest of a whole URL. No key holds one. */
+const END = ' ';
+
+const plain = new Canonicaliser();
+const WEB_KEY = /^(?:(\d+\.\d+\.\d+\.\d+)(?=[:/])|((?:\[[^\]/]*\]|[^/):])+)\))/;
+
+export function placeOfKey(urlKey: string): Place {
+  // A key keeps the capital of `%41`, which must not be a way round a rule.
+  const key = urlKey.toLowerCase();
+  const [server = '', address, host] = WEB_KEY.exec(key) ?? [];
+  return { site: server && `${address ?? host},${ONE_HOST}`, rest: key.slice(server.length) + END };
+}
+
+const INNER_URL = /^[^/]+?:(https?:\/\/.*)$|^[a-z][a-z\d+.-]*:\/\/(.+)$/is;
+
+/** The web URL that another is about, as a screenshot's or a DNS record's is. */
+export function innerUrl(url: string): string | undefined {
+  const [, wrapped, afterScheme] = INNER_URL.exec(url) ?? [];
+  return (
+    wrapped ??
+    (afterScheme && `http://${afterScheme}`) ??
+    (/^dns:/i.test(url) ? `http://${url.slice(4)}:0/` : undefined)
+  );
+}
+
+/** The places to find a URL's rules under, the most specific first. */
+export function placesOf(url: string): Place[] {
+  const place = placeOfKey(plain.keyOf(url));
+  const inner = place.site ? undefined : innerUrl(url.trim());
+  return inner ? [place, placeOfKey(plain.keyOf(inner))] : [place];
+}
+
+export function prefixesOf(given: string): Place[] {
+  const pattern = given.trim();
+  if (pattern === '*') return [{ site: '', rest: '' }];
+  const [, wildcards, host] = /^((?:\*\.){1,2})(.*)$/s.exec(pattern) ?? [];
+  if (!wildcards) {
+    const { site, rest } = placeOfKey(plain.keyOf(pattern.replace(/\*$/, '')));
+    return [{ site, rest: pattern.endsWith('*') ? rest.slice(0, -END.length) : rest }];
+  }
+  const oneHost = placeOfKey(plain.keyOf(`http://${host}/`)).site;
+  // A key drops one `www`. With another put first, the host's own is kept.
+  const domain = /^www\d*\./i.test(host) ? placeOfKey(plain.keyOf(`http://www.${host}/`)).site : oneHost;
+  if (!domain) return [];
+  const labels = domain.slice(0, -ONE_HOST.length);
+  const sites = wildcards === '*.*.' ? [labels + SUBDOMAINS] : domain === oneHost ? [labels] : [labels, oneHost];
+  return sites.map((site) => ({ site, rest: '' }));
+}
+
+/** Why a pattern would not cover what its author meant, if that is so. */
+export function patternProblem(pattern: string): string | undefined {
+  if (pattern === '') return 'a URL pattern cannot be blank';
+  if (pattern === '*') return undefined;
+  const advice = 'Use *, *.example.org, example.org/path* or an exact URL';
+  if (pattern.startsWith('*.')) {
+    const isHost = /^(?:\*\.){1,2}[^\s*/:?#@,.][^\s*/:?#@,]*$/.test(pattern) && prefixesOf(pattern).length > 0;
+    return isHost ? undefined : `${quote(pattern)} is a domain wildcard, which takes only a host. ${advice}`;
+  }
+  const server = /^(?:[a-z]+:\/\/)?([^/?#]*)/i.exec(pattern.replace(/\*$/, ''))?.[1] ?? '';
+  if (server === '' || /[\s*),]/.test(server) || /[\n\r\t]| https?:\/\//.test(pattern))
+    return `${quote(pattern)} is not one URL. ${advice}`;
+  return undefined;
+}

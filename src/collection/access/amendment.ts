@@ -1,0 +1,58 @@
+import { type AccessChange, type Policy, type Rule, type Stored, timeOf } from '../../access/rule.ts';
+import { SpinifexError } from '../../errors.ts';
+import type { Store } from '../../store/store.ts';
+import { lastId, readPolicy, readRule } from './records.ts';
+
+/** What a curator asks for. A rule or a policy without an id is a new one. */
+export type Amendment = { readonly user: string } & (
+  | { readonly rules: readonly Rule[] }
+  | { readonly policy: Policy }
+  | { readonly deleteRule: number }
+);
+
+/** Checks an amendment against the store and gives out ids. Nothing else may change the rules meanwhile. */
+export async function changesFor(store: Store, amendment: Amendment): Promise<AccessChange[]> {
+  const stamp = { time: timeOf(Date.now()), user: amendment.user };
+  if ('rules' in amendment) return ruleChanges(store, amendment.rules, stamp);
+  if ('policy' in amendment) {
+    const id = amendment.policy.id ?? (await lastId(store, 'p')) + 1;
+    return [
+      {
+        ...stamp,
+        kind: 'policy',
+        id,
+        before: (await readPolicy(store, id)) ?? null,
+        after: { ...amendment.policy, id },
+      },
+    ];
+  }
+  const id = amendment.deleteRule;
+  const before = await readRule(store, id);
+  if (!before) throw new SpinifexError('not-found', `There is no rule ${id}`);
+  return [{ ...stamp, kind: 'rule', id, before, after: null }];
+}
+
+async function ruleChanges(
+  store: Store,
+  rules: readonly Rule[],
+  stamp: { time: string; user: string },
+): Promise<AccessChange[]> {
+  const { time, user } = stamp;
+  for (const policyId of new Set(rules.map((rule) => rule.policyId ?? -1))) {
+    if (await readPolicy(store, policyId)) continue;
+    const place = rules.findIndex((rule) => rule.policyId === policyId) + 1;
+    throw new SpinifexError('bad-body', `Rule ${place}: there is no policy ${policyId}`);
+  }
+  // A new id exceeds every id that is stored, was deleted, or comes in this list.
+  let highest = rules.reduce((most, { id }) => Math.max(most, id ?? -1), await lastId(store, 'r'));
+  const listed = new Map<number, Stored<Rule>>();
+  const changes: AccessChange[] = [];
+  for (const rule of rules) {
+    const before = rule.id === null ? undefined : (listed.get(rule.id) ?? (await readRule(store, rule.id)));
+    const { created, creator } = before ?? (rule.id === null ? { created: time, creator: user } : rule);
+    const after = { ...rule, id: rule.id ?? ++highest, created, creator, modified: time, modifier: user };
+    listed.set(after.id, after);
+    changes.push({ ...stamp, kind: 'rule', id: after.id, before: before ?? null, after });
+  }
+  return changes;
+}

@@ -1,0 +1,80 @@
+import type { Criteria, Viewing } from '../../access/criteria.ts';
+import { placeOfKey, placesOf } from '../../access/patterns.ts';
+import type { RuleBook } from '../../access/rule-book.ts';
+import { secondsOf } from '../../cdx/timestamp.ts';
+import { Rare } from '../../codec/capture-value.ts';
+import type { StoredCapture } from '../../codec/stored-capture.ts';
+import { urlOfKey } from '../../urlkey/pywb-key.ts';
+import type { Collection } from '../collection.ts';
+
+/** Takes a slice, and gives the captures that may be seen. */
+export type Gate = (captures: StoredCapture[]) => Promise<StoredCapture[]>;
+
+/** Hides the captures of withdrawn files, and at an access point those that its rules block. */
+export function gateOf(collection: Collection, accessPoint: string | undefined, askedKey?: string): Gate {
+  if (accessPoint === undefined) return async (captures) => captures;
+  // The book is asked for again with each slice, so that a takedown also stops a scan that is under way.
+  return async (captures) => {
+    const book = await collection.rules.book();
+    return book.rules.size === 0 ? captures : new Judge(book, accessPoint).sift(captures, askedKey);
+  };
+}
+
+export class Judge {
+  readonly #book: RuleBook;
+  readonly #accessPoint: string;
+  readonly #now = Date.now();
+  #url: string | undefined;
+  #rules: readonly Criteria[] = [];
+
+  constructor(book: RuleBook, accessPoint: string) {
+    this.#book = book;
+    this.#accessPoint = accessPoint;
+  }
+
+  sift(captures: readonly StoredCapture[], askedKey: string | undefined): StoredCapture[] {
+    return captures.filter((capture) => {
+      if (!this.#allows(capture)) return false;
+      if (capture.listedUnder === undefined || askedKey === undefined) return true;
+      // An alias must not answer for a blocked URL, nor name one.
+      if (!this.#allowsAs(capture.listedUnder, capture)) capture.listedUnder = askedKey;
+      return this.#allowsAs(askedKey, capture);
+    });
+  }
+
+  #allows(capture: StoredCapture): boolean {
+    const { url } = capture;
+    if (url !== this.#url) this.#rules = this.#book.rulesFor(placesOf(url));
+    this.#url = url;
+    if (this.#rules.length > 0 && !this.#decide(this.#rules, url, capture)) return false;
+    // OutbackCDX stored a question mark for each letter beyond ASCII, and only the key still has them.
+    return (
+      !url.includes('?') ||
+      !/%[c-f].%[89ab]/.test(capture.urlKey) ||
+      /[^ -~]|%[c-f]/i.test(url) ||
+      this.#allowsAs(capture.urlKey, capture)
+    );
+  }
+
+  #allowsAs(urlKey: string, capture: StoredCapture): boolean {
+    const place = placeOfKey(urlKey);
+    return (
+      !place.site ||
+      urlKey.includes('__wb_method=') ||
+      this.#decide(this.#book.rulesFor([place]), urlOfKey(urlKey), capture)
+    );
+  }
+
+  #decide(rules: readonly Criteria[], url: string, capture: StoredCapture): boolean {
+    return this.#book.decide(rules, viewingOf(capture, url, this.#now), this.#accessPoint).allowed;
+  }
+}
+
+export function viewingOf(capture: StoredCapture, url: string, accessed: number): Viewing {
+  return {
+    url,
+    captured: secondsOf(capture.timestamp) * 1000,
+    accessed,
+    robotflags: capture.rareText(Rare.robotflags),
+  };
+}

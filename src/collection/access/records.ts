@@ -1,0 +1,82 @@
+// Rules, policies and their history, in the `access` key space. Values are JSON.
+//
+//   | r | id (8) |  ->  rule       | p | id (8) |  ->  policy       | h | number (8) |  ->  change
+//   | n |  ->  the highest id that a rule has had
+import { type AccessChange, DEFAULT_POLICIES, type Policy, type Rule, type Stored } from '../../access/rule.ts';
+import {
+  firstRow,
+  type Key,
+  type KeyRange,
+  keyOf,
+  type Store,
+  slicesOf,
+  startingWith,
+  valueIn,
+  type Write,
+} from '../../store/store.ts';
+
+export type HistoryEntry = AccessChange & { readonly number: number };
+
+interface Records {
+  r: Stored<Rule>;
+  p: Stored<Policy>;
+  h: HistoryEntry;
+}
+
+const HIGHEST_RULE = 'n';
+
+function keyFor(kind: keyof Records, id: number): Key {
+  const bytes = Buffer.alloc(8);
+  bytes.writeBigUInt64BE(BigInt(id));
+  return kind + bytes.toString('latin1');
+}
+
+async function read<T>(store: Store, key: Key): Promise<T | undefined> {
+  const value = await store.get('access', key);
+  return value && JSON.parse(value.toString());
+}
+
+function put(key: Key, value: unknown): Write {
+  return { space: 'access', key, value: value === null ? undefined : Buffer.from(JSON.stringify(value)) };
+}
+
+export function readRule(store: Store, id: number): Promise<Stored<Rule> | undefined> {
+  return read(store, keyFor('r', id));
+}
+
+export async function readPolicy(store: Store, id: number): Promise<Stored<Policy> | undefined> {
+  return (await read<Stored<Policy>>(store, keyFor('p', id))) ?? DEFAULT_POLICIES[id];
+}
+
+/** The records of a kind, with ids above `after` and below `before`. */
+export async function* recordsOf<Kind extends keyof Records>(
+  store: Store,
+  kind: Kind,
+  { after = -1, before, reverse }: { after?: number; before?: number; reverse?: boolean } = {},
+): AsyncGenerator<Records[Kind][]> {
+  const below = before === undefined ? startingWith(kind).below : keyFor(kind, before);
+  const range: KeyRange = { from: keyFor(kind, after + 1), below, reverse };
+  for await (const rows of slicesOf(store.scan('access', range)))
+    yield rows.map((row) => JSON.parse(valueIn(row).toString()));
+}
+
+/** The highest id of a kind, or -1. */
+export async function lastId(store: Store, kind: keyof Records): Promise<number> {
+  const row = await firstRow(store, 'access', { ...startingWith(kind), reverse: true });
+  const stored = row ? Number(Buffer.from(keyOf(row), 'latin1').readBigUInt64BE(1)) : -1;
+  if (kind === 'r') return Math.max(stored, (await read<number>(store, HIGHEST_RULE)) ?? -1);
+  return kind === 'p' ? Math.max(stored, DEFAULT_POLICIES.length - 1) : stored;
+}
+
+export async function accessWrites(store: Store, changes: readonly AccessChange[]): Promise<Write[]> {
+  let number = Math.max(await lastId(store, 'h'), 0);
+  const highest = changes.reduce(
+    (most, { kind, id }) => (kind === 'rule' ? Math.max(most, id) : most),
+    await lastId(store, 'r'),
+  );
+  const writes = changes.flatMap((change) => [
+    put(keyFor(change.kind === 'rule' ? 'r' : 'p', change.id), change.after),
+    put(keyFor('h', ++number), { number, ...change }),
+  ]);
+  return [...writes, put(HIGHEST_RULE, highest)];
+}

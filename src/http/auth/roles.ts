@@ -1,0 +1,20 @@
+export const ROLES = ['index_edit', 'rules_edit', 'policies_edit'] as const;
+export type Role = (typeof ROLES)[number];
+
+export const ANONYMOUS = 'anonymous';
+
+export interface User {
+  readonly name: string;
+  readonly roles: readonly Role[];
+}
+
+export interface AuthSettings {
+  readonly jwksUrl: string;
+  /** Where in a token's claims the list of roles is. */
+  readonly rolesPath: readonly string[];
+  readonly issuer: string | undefined;
+  readonly audience: string | undefined;
+  /** For the dashboard's sign-in. */
+  readonly openId: { readonly authority: string; readonly clientId: string } | undefined;
+  readonly keycloak: { readonly url: string; readonly realm: string; readonly clientId: string } | undefined;
+}

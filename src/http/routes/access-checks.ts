@@ -1,0 +1,82 @@
+import type { Rule } from '../../access/rule.ts';
+import { parseCaptureTimestamp } from '../../cdx/timestamp.ts';
+import { checkAccess } from '../../collection/access/check.ts';
+import { jsonAnswer, jsonListAnswer } from '../../dialects/answer.ts';
+import { badParameter, SpinifexError } from '../../errors.ts';
+import { parseJson, textOf } from '../request-body.ts';
+import { type Call, collectionOf, type Route } from '../route.ts';
+
+const LARGEST_LIST = 16 * 1024 * 1024;
+
+/** A rule as this user may see it. */
+export function shownRule<T extends Rule>({ user }: Call, rule: T): T {
+  return user.roles.includes('rules_edit') ? rule : { ...rule, privateComment: null };
+}
+
+interface Question {
+  readonly url: string;
+  readonly timestamp: number;
+}
+
+async function decisionOn(call: Call, { url, timestamp }: Question): Promise<object> {
+  const { allowed, rule } = await checkAccess(
+    await collectionOf(call),
+    call.accessPoint as string,
+    url,
+    timestamp,
+    call.pace,
+  );
+  const publicMessage = rule?.publicMessage ?? null;
+  return call.isPublic ? { allowed, publicMessage } : { allowed, rule: rule && shownRule(call, rule), publicMessage };
+}
+
+function questionOf(item: unknown, refusal: (name: string, problem: string) => Error): Question {
+  const { url, timestamp: given } = Object(item);
+  if (typeof url !== 'string' || !url.trim()) throw refusal('url', 'give the URL to check');
+  const timestamp = typeof given === 'object' ? undefined : parseCaptureTimestamp(String(given));
+  if (timestamp === undefined) throw refusal('timestamp', "give the capture's time, such as 20200131235959");
+  return { url: url.trim(), timestamp };
+}
+
+export const CHECK_ROUTES: readonly Route[] = [
+  {
+    method: 'GET',
+    url: '/:collection/ap/:point/check',
+    summary: 'Ask whether a capture may be seen',
+    role: 'anyone',
+    exposure: 'filtered',
+    parameters: 'url timestamp',
+    example: { query: 'url=herbarium.example/plants&timestamp=20200101000000' },
+    async answer(call) {
+      const asked = { url: call.parameters.text('url'), timestamp: call.parameters.text('timestamp') };
+      return jsonAnswer(await decisionOn(call, questionOf(asked, badParameter)));
+    },
+  },
+  {
+    method: 'POST',
+    url: '/:collection/ap/:point/check',
+    summary: 'Ask whether each of some captures may be seen',
+    role: 'anyone',
+    onlyReads: true,
+    exposure: 'filtered',
+    example: { body: [{ url: 'https://herbarium.example/', timestamp: '20200101000000' }] },
+    async answer(call) {
+      await collectionOf(call);
+      const list = parseJson(await textOf(call.request, LARGEST_LIST));
+      if (!Array.isArray(list)) throw new SpinifexError('bad-body', 'The body must be a list of {"url", "timestamp"}');
+      const questions = list.map((item, index) =>
+        questionOf(
+          item,
+          (name, problem) => new SpinifexError('bad-body', `Bad ${name} in item ${index + 1}: ${problem}`),
+        ),
+      );
+      async function* decisions(): AsyncGenerator<object[]> {
+        for (const question of questions) {
+          yield [await decisionOn(call, question)];
+          await call.pace();
+        }
+      }
+      return jsonListAnswer(decisions(), (decision) => decision);
+    },
+  },
+];
