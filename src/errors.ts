@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'bad-token'
   | 'forbidden'
   | 'not-found'
+  | 'gone'
   | 'unsupported'
   | 'too-large'
   | 'too-costly'

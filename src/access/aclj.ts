@@ -65,11 +65,11 @@ function patternOf(key: string): string {
     const labels = key.slice(0, -1).split(',');
     return `${labels.length > 1 ? '*.*.' : '*.'}${labels.reverse().join('.')}`;
   }
-  if (key.includes(')/') && key.endsWith(EXACT)) return urlOfKey(key.slice(0, -EXACT.length)).replace(/\*$/, '%2A');
+  if (key.includes(')/') && key.endsWith(EXACT)) return urlOfKey(key.slice(0, -EXACT.length)).replaceAll('*', '%2A');
   // Patterns disregard a final slash or question mark, and have no way to end within a host's name.
   if (!/\)(?:\/(?:.*[^/?])?)?$/.test(key))
     throw refusal(`the prefix ${quote(key)} cannot be expressed as a URL pattern`);
-  return `${urlOfKey(key.endsWith(')') ? `${key}/` : key)}*`;
+  return `${urlOfKey(key.endsWith(')') ? `${key}/` : key).replaceAll('*', '%2A')}*`;
 }
 
 function endOf(date: unknown): string {

@@ -20,7 +20,7 @@ export function importOracleXml(xml: string): RuleImport {
     throw refusal(`The XML is not valid: ${messageOf(error).split('\n')[0]}`);
   }
   if (root?.name !== 'list') throw refusal('The XML must be a <list> of <rule>');
-  const found: RuleImport = { rules: [], problems: [] };
+  const found: RuleImport = { rules: [], problems: [], hasForeignIds: true };
   for (const [index, element] of elementsIn(root).entries())
     importRule(found, `Rule ${index + 1}`, () => ruleOf(element));
   return found;
@@ -54,5 +54,5 @@ function patternOf(surt: string, isExact: boolean): string {
   const host = labels.replace(/,$/, '').split(',').reverse().join('.');
   if (!host) return '*';
   if (!path && !port && !surt.endsWith(')')) return `*.${host}`;
-  return `${scheme}${host}${port}${path ?? '/'}${isExact ? '' : '*'}`;
+  return `${scheme}${host}${port}${path?.replaceAll('*', '%2A') ?? '/'}${isExact ? '' : '*'}`;
 }

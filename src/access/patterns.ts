@@ -40,10 +40,10 @@ export function innerUrl(url: string): string | undefined {
   );
 }
 
-/** The places to find a URL's rules under, the most specific first. */
+/** The places to find a URL's rules under: its own, and that of any URL that it wraps or adds a request to. */
 export function placesOf(url: string): Place[] {
   const place = placeOfKey(plain.keyOf(url));
-  const inner = place.site ? undefined : innerUrl(url.trim());
+  const inner = place.site ? /^(.*)[?&]__wb_method=/s.exec(url)?.[1] : innerUrl(url.trim());
   return inner ? [place, placeOfKey(plain.keyOf(inner))] : [place];
 }
 
@@ -52,7 +52,9 @@ export function prefixesOf(given: string): Place[] {
   if (pattern === '*') return [{ site: '', rest: '' }];
   const [, wildcards, host] = /^((?:\*\.){1,2})(.*)$/s.exec(pattern) ?? [];
   if (!wildcards) {
-    const { site, rest } = placeOfKey(plain.keyOf(pattern.replace(/\*$/, '')));
+    const { site, rest } = placeOfKey(
+      plain.keyOf(pattern.replace(/\*$/, '').replace(/^[\w.-]+:443(?=\/|$)/, 'https://$&')),
+    );
     return [{ site, rest: pattern.endsWith('*') ? rest.slice(0, -END.length) : rest }];
   }
   const oneHost = placeOfKey(plain.keyOf(`http://${host}/`)).site;
@@ -64,17 +66,26 @@ export function prefixesOf(given: string): Place[] {
   return sites.map((site) => ({ site, rest: '' }));
 }
 
+const SERVER = /^(?:(?!\.)(?:[\w.%-]|[^\p{ASCII}\p{Z}\p{Pi}\p{Pf}])+|\[[\da-f:.]+\])(?::\d+)?$/iu;
+
 /** Why a pattern would not cover what its author meant, if that is so. */
 export function patternProblem(pattern: string): string | undefined {
   if (pattern === '') return 'a URL pattern cannot be blank';
   if (pattern === '*') return undefined;
   const advice = 'Use *, *.example.org, example.org/path* or an exact URL';
   if (pattern.startsWith('*.')) {
-    const isHost = /^(?:\*\.){1,2}[^\s*/:?#@,.][^\s*/:?#@,]*$/.test(pattern) && prefixesOf(pattern).length > 0;
+    const isHost =
+      /^(?:\*\.){1,2}[^*:]+$/.test(pattern) &&
+      SERVER.test(pattern.replace(/^(?:\*\.)+/, '')) &&
+      prefixesOf(pattern).length > 0;
     return isHost ? undefined : `${quote(pattern)} is a domain wildcard, which takes only a host. ${advice}`;
   }
-  const server = /^(?:[a-z]+:\/\/)?([^/?#]*)/i.exec(pattern.replace(/\*$/, ''))?.[1] ?? '';
-  if (server === '' || /[\s*),]/.test(server) || /[\n\r\t]| https?:\/\//.test(pattern))
-    return `${quote(pattern)} is not one URL. ${advice}`;
-  return undefined;
+  const url = pattern.replace(/\*$/, '');
+  if (url.includes('*'))
+    return `${quote(pattern)} has a star that is not a wildcard. ${advice}, with %2A for a star in it`;
+  const isWeb = !/^(?!https?:)[a-z][\w+-]*:(?!\d+(?:\/|$))/i.test(url);
+  const server = /^(?:https?:\/\/)?(?:[^/?#]*@)?([^/?#]*)/i.exec(url)?.[1] ?? '';
+  const isPartOfHost = url !== pattern && url.endsWith(server) && server.endsWith('.');
+  const isOne = !/[\n\r\t]|[ ,]https?:\/\//.test(url) && !(isWeb && (isPartOfHost || !SERVER.test(server)));
+  return isOne ? undefined : `${quote(pattern)} is not one URL. ${advice}`;
 }

@@ -7,6 +7,14 @@ export interface Decision {
   readonly rule: Stored<Rule> | null;
 }
 
+/** Each list is in order of precedence. */
+export interface Candidates {
+  /** A list for each of the URL's places. */
+  readonly specific: readonly (readonly Criteria[])[];
+  /** Those with the pattern `*`. */
+  readonly universal: readonly Criteria[];
+}
+
 /** The rules of one site, by the rest of their prefixes. Each list has the highest id first. */
 interface SiteRules {
   readonly byRest: Map<string, Criteria[]>;
@@ -43,32 +51,39 @@ export class RuleBook {
     byRest.set(rest, list.toSpliced(lower < 0 ? list.length : lower, 0, criteria));
   }
 
-  /** The rules whose patterns cover any of a URL's places, in order of precedence. */
-  rulesFor(places: readonly Place[]): Criteria[] {
+  /** The rules whose patterns cover a URL. */
+  rulesFor(places: readonly Place[]): Candidates {
+    return {
+      specific: places.map((place) => this.#covering(place)),
+      universal: this.#sites.get('')?.byRest.get('') ?? [],
+    };
+  }
+
+  #covering({ site, rest }: Place): Criteria[] {
     const found: Criteria[] = [];
-    const take = (site: string, rest: string, shortest: number): void => {
-      const rules = this.#sites.get(site);
+    const take = (name: string, text: string): void => {
+      const rules = this.#sites.get(name);
       for (const length of rules?.lengths ?? []) {
-        if (length < shortest || length > rest.length) continue;
-        for (const criteria of rules?.byRest.get(rest.slice(0, length)) ?? []) found.push(criteria);
+        if (length > text.length || (length === 0 && name === '')) continue;
+        for (const criteria of rules?.byRest.get(text.slice(0, length)) ?? []) found.push(criteria);
       }
     };
-    for (const { site, rest } of places) {
-      // With neither a site nor a rest, it is the pattern `*`, which comes last of all.
-      take(site, rest, site ? 0 : 1);
-      for (let end = site.lastIndexOf(',') + 1; end > 1; end = site.lastIndexOf(',', end - 2) + 1) {
-        if (site[end] !== ONE_HOST) take(site.slice(0, end) + SUBDOMAINS, '', 0);
-        take(site.slice(0, end), '', 0);
-      }
+    take(site, rest);
+    for (let end = site.lastIndexOf(',') + 1; end > 1; end = site.lastIndexOf(',', end - 2) + 1) {
+      if (site[end] !== ONE_HOST) take(site.slice(0, end) + SUBDOMAINS, '');
+      take(site.slice(0, end), '');
     }
-    take('', '', 0);
     return found;
   }
 
-  /** With no rule, access is allowed. With a rule whose policy is missing, it is not. */
-  decide(candidates: readonly Criteria[], viewing: Viewing, accessPoint: string): Decision {
-    const rule = candidates.find((criteria) => criteria.holdFor(viewing))?.rule ?? null;
-    const policy = this.policies.get(rule?.policyId ?? -1);
-    return { allowed: !rule || (policy?.accessPoints.includes(accessPoint) ?? false), rule };
+  /** Each place's own winner must allow. With no rule, access is allowed; with one whose policy is missing, it is not. */
+  decide({ specific, universal }: Candidates, viewing: Viewing, accessPoint: string): Decision {
+    const holds = (criteria: Criteria): boolean => criteria.holdFor(viewing);
+    const allows = (rule: Rule): boolean =>
+      this.policies.get(rule.policyId ?? -1)?.accessPoints.includes(accessPoint) ?? false;
+    let rule: Stored<Rule> | undefined;
+    for (const list of specific) if (!rule || allows(rule)) rule = list.find(holds)?.rule ?? rule;
+    rule ??= universal.find(holds)?.rule;
+    return { allowed: !rule || allows(rule), rule: rule ?? null };
   }
 }

@@ -1,5 +1,6 @@
 // Reads rules and policies that a user sent. A member that is misspelt or mistyped would widen or void a rule
 // without a word, so it is refused.
+
 import { parseCaptureTimestamp, secondsOf, timestampAt } from '../cdx/timestamp.ts';
 import { quote, SpinifexError } from '../errors.ts';
 import { patternProblem } from './patterns.ts';
@@ -13,6 +14,7 @@ import {
   type TimeRange,
   timeOf,
 } from './rule.ts';
+import type { RuleBook } from './rule-book.ts';
 
 /** As OutbackCDX reports it. `patternIndex` is -1 unless a pattern is at fault. */
 export interface RuleProblem {
@@ -25,6 +27,10 @@ export interface RuleProblem {
 export interface RuleImport {
   readonly rules: Rule[];
   readonly problems: RuleProblem[];
+  /** Whether it was one rule rather than a list. */
+  readonly isSingle?: boolean;
+  /** Whether its ids are another system's, and so may be those of unrelated rules here. */
+  readonly hasForeignIds?: boolean;
 }
 
 /** RFC 9309 asks that at least 500 KiB be read. */
@@ -76,7 +82,8 @@ function flag(name: string, value: unknown): boolean {
 /** Reads ISO 8601, in UTC unless it says otherwise, or milliseconds since 1970 as Java writes them. */
 export function readTime(name: string, value: unknown): Time | null {
   if (isUnset(value)) return null;
-  if (typeof value === 'number' && value > -6e13 && value < 2.5e14) return timeOf(value);
+  // A smaller or a larger number is a year or a timestamp that has lost its quotes.
+  if (typeof value === 'number' && value > 1e11 && value < 1e13) return timeOf(value);
   const timestamp = typeof value === 'string' ? parseCaptureTimestamp(value.trim()) : undefined;
   if (timestamp === undefined || timestampAt(secondsOf(timestamp)) !== timestamp) {
     throw refusal(name, value, 'a time such as 2020-01-31T12:00:00Z');
@@ -104,6 +111,9 @@ function robotCriteria(given: Record<string, unknown>): Partial<Rule> {
   const userAgent = text('userAgent', given.userAgent);
   if (userAgent && robotsTxt === null) throw new SpinifexError('bad-body', 'userAgent needs robotsTxt');
   if ((robotsTxt?.length ?? 0) > LONGEST_ROBOTS_TXT) throw new SpinifexError('bad-body', 'robotsTxt is over 1 MiB');
+  if (robotsTxt && /^\s*(?:https?:\S+\s*$|disallow)/i.test(robotsTxt) && !/user-agent/i.test(robotsTxt)) {
+    throw new SpinifexError('bad-body', 'robotsTxt must be the text of the file, with a User-agent line');
+  }
   const letters = flagLetters(texts('robotflags', given.robotflags));
   if (/[^AFI]/.test(letters))
     throw refusal('robotflags', String(given.robotflags), 'A, I or F, or NOARCHIVE, NOINDEX or NOFOLLOW');
@@ -158,10 +168,38 @@ export function importRule(into: RuleImport, place: string, make: () => unknown)
   }
 }
 
+/** Makes problems of the rules that name no policy in the book, or would replace another by accident. */
+export function withoutClashes({ rules, problems, hasForeignIds }: RuleImport, book: RuleBook): RuleImport {
+  const checked: RuleImport = { rules: [], problems: [...problems] };
+  const listed = new Set<number>();
+  function clashOf({ id, policyId, urlPatterns }: Rule): string | undefined {
+    if (!book.policies.has(policyId ?? -1)) return `there is no policy ${policyId}`;
+    if (id === null) return undefined;
+    if (listed.size === listed.add(id).size) return `an earlier one in the list has its id, ${id}`;
+    const stored = hasForeignIds ? book.rules.get(id)?.urlPatterns : undefined;
+    return stored && String(stored) !== String(urlPatterns)
+      ? `it would replace rule ${id}, for ${quote(stored[0])}. Remove its id`
+      : undefined;
+  }
+  for (const rule of rules) {
+    const clash = clashOf(rule);
+    if (clash)
+      checked.problems.push({
+        ruleId: rule.id,
+        patternIndex: -1,
+        message: `The rule for ${quote(rule.urlPatterns[0])}: ${clash}`,
+      });
+    else checked.rules.push(rule);
+  }
+  return checked;
+}
+
 export function readPolicy(value: unknown): Policy {
   const given = members('The policy', value, ['id', 'name', 'accessPoints']);
   const name = text('name', given.name)?.trim();
   if (!name) throw new SpinifexError('bad-body', 'The policy needs a name');
   const accessPoints = texts('accessPoints', given.accessPoints).map((point) => point.trim());
+  if (accessPoints.some((point) => /[,/]/.test(point)))
+    throw refusal('accessPoints', String(accessPoints), 'a list of names');
   return { id: whole('id', given.id, HIGHEST_ID), name, accessPoints: [...new Set(accessPoints)].filter(Boolean) };
 }

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 
-/** What a full table file holds in memory while it is open: 64 MiB of rows at about a byte a row. */
+/** What a full table file holds in memory while it is open: 64 MiB is up to 1.5 million rows, at a byte each. */
 const MEMORY_PER_TABLE = 2 * 1024 * 1024;
 /** RocksDB takes no fewer. */
 const FEWEST_TABLES = 20;
@@ -28,4 +28,9 @@ function countFolders(dataDir: string): number {
   } catch {
     return 0;
   }
+}
+
+/** The listening sockets that systemd has passed to this process. */
+export function activatedSockets({ LISTEN_PID, LISTEN_FDS }: NodeJS.ProcessEnv): number[] {
+  return Number(LISTEN_PID) === process.pid ? Array.from({ length: Number(LISTEN_FDS) }, (_, index) => 3 + index) : [];
 }

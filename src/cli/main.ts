@@ -3,7 +3,10 @@ import { Command } from 'commander';
 import { messageOf } from '../errors.ts';
 import { defineExport } from './commands/export.ts';
 import { defineLoad } from './commands/load.ts';
+import { defineMigrate } from './commands/migrate.ts';
+import { defineRekey } from './commands/rekey.ts';
 import { defineServe } from './commands/serve.ts';
+import { defineVerify } from './commands/verify.ts';
 import { foldTuples } from './tuple-flags.ts';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
@@ -21,7 +24,7 @@ const program = new Command('spinifex')
   .enablePositionalOptions()
   .configureOutput({ outputError: (message, write) => write(oneLine(message)) })
   .addHelpText('after', '\nExamples:\n  spinifex -d /srv/cdx -p 8080\n  spinifex --config spinifex.yaml');
-for (const define of [defineServe, defineLoad, defineExport]) define(program);
+for (const define of [defineServe, defineLoad, defineExport, defineMigrate, defineVerify, defineRekey]) define(program);
 
 try {
   const args = process.argv.slice(2);

@@ -1,10 +1,12 @@
 // The flags for authorisation, the public listener and signed fields.
+
 import type { Option, OptionValues } from 'commander';
 import { type SignedFieldSettings, signedField } from '../collection/signed-field.ts';
 import { quote, SpinifexError } from '../errors.ts';
 import type { AuthSettings } from '../http/auth/roles.ts';
 import type { Settings } from '../server/settings.ts';
 import { flag, repeatable } from './flags.ts';
+import { activatedSockets } from './machine.ts';
 import { TupleOption } from './tuple-flags.ts';
 import { httpUrl, nonEmpty, wholeNumber } from './values.ts';
 
@@ -38,7 +40,8 @@ export function securitySettings(
   environment: NodeJS.ProcessEnv,
 ): Pick<Settings, 'auth' | 'trustedOrigins' | 'publicListener' | 'signedFields'> {
   const { publicPort: port, publicAccessPoint: accessPoint, publicBind } = given;
-  if ((port === undefined) !== (accessPoint === undefined) || (publicBind && !accessPoint)) {
+  const [, fd] = activatedSockets(environment);
+  if (((fd ?? port) === undefined) !== (accessPoint === undefined) || (publicBind && !accessPoint)) {
     throw refusal('A public listener needs both --public-port and --public-access-point');
   }
   const signedFields = ((given.hmacField ?? []) as string[][]).map((values) => signedFieldOf(values, environment));
@@ -47,7 +50,7 @@ export function securitySettings(
   return {
     auth: authOf(given),
     trustedOrigins: given.trustedOrigin ?? [],
-    publicListener: accessPoint && { bind: publicBind ?? given.bind, port, accessPoint },
+    publicListener: accessPoint && { bind: publicBind ?? given.bind, port, fd, accessPoint },
     signedFields,
   };
 }

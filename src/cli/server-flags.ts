@@ -18,6 +18,19 @@ function fuzzyRules(path: string): string {
   return yaml;
 }
 
+export function fuzzyRulesFlag(): Option {
+  return flag('-y, --fuzzy-rules <file>', "fuzzy matching rules, in the form of pywb's rules.yaml", fuzzyRules);
+}
+
+export function compressionFlag(): Option {
+  return flag(
+    '--compression <name>',
+    'snappy or zstd, for tables written from now on',
+    oneOf('snappy', 'zstd'),
+    'snappy',
+  );
+}
+
 /** The server's flags. Each long name is also a key of the settings file. */
 export function serverFlags(): Option[] {
   return [
@@ -33,9 +46,9 @@ export function serverFlags(): Option[] {
       wholeNumber(-1, 2 ** 31 - 1),
     ),
     flag('--cache-size <size>', 'memory for cached blocks, shared by all collections', byteSize, '128M'),
-    flag('--compression <name>', 'snappy or zstd, for tables written from now on', oneOf('snappy', 'zstd'), 'snappy'),
+    compressionFlag(),
     flag('--index-version <version>', 'for new collections: 3 keeps one capture of a URL a second', indexVersion, '5'),
-    flag('-y, --fuzzy-rules <file>', "fuzzy matching rules, in the form of pywb's rules.yaml", fuzzyRules),
+    fuzzyRulesFlag(),
     flag('-r, --scan-cap <count>', 'most captures scanned for one request', wholeNumber(1, Infinity)),
     flag('--max-num-results <count>', "how far XML's numresults counts", wholeNumber(0, Infinity), '10000'),
     flag('--max-load-size <size>', 'largest load, once gzip is undone', byteSize, '64G'),

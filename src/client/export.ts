@@ -27,7 +27,8 @@ export async function* exportLines(collection: RemoteCollection, options: Export
   const { format } = options;
   if (format === 'dump') {
     yield* captureLines(collection, 'output=cdxj&fl=*', options);
-    if (!options.url) yield* aliasLines(collection);
+    // An access point has no list of aliases, which would name blocked URLs.
+    if (!options.url && !/\/ap\/[^/]+$/.test(collection.url)) yield* aliasLines(collection);
     return;
   }
   async function* rekeyed(): AsyncGenerator<string[]> {

@@ -37,7 +37,7 @@ export class RemoteCollection {
         ? new URL(address)
         : new URL(`http://${/^[\w.-]+:\d+\//.test(address) ? address : 'none'}`);
     const path = url.pathname.replace(/\/+$/, '');
-    if (!path) {
+    if (!path || url.search) {
       const shown = quote(address.replace(/\/\/[^/]*@/, '//'));
       throw new SpinifexError('bad-setting', `${shown} is not a collection's URL, such as http://localhost:8080/demo`);
     }

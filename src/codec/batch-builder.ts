@@ -1,10 +1,13 @@
-import { type AliasChange, type BatchHeading, EntryHeader, HEADING_START } from './batch.ts';
+import { type AliasChange, ANY_HASH, type BatchHeading, EntryHeader, HEADING_START } from './batch.ts';
 import { ByteWriter } from './byte-writer.ts';
 import type { IncomingCapture } from './capture.ts';
 import { writeStem } from './capture-key.ts';
 import { writePlace, writeValue } from './capture-value.ts';
 import { sortEntries } from './entry-sort.ts';
 import { sameBytes } from './words.ts';
+
+/** About how large a batch is let grow. */
+export const BATCH_SIZE = 2 * 1024 * 1024;
 
 /** Collects the changes of one load or deletion, and hands them over a batch at a time. */
 export class BatchBuilder {
@@ -47,6 +50,16 @@ export class BatchBuilder {
   second(urlKey: ByteWriter, timestamp: number): void {
     const header = this.#openEntry(urlKey, timestamp);
     this.#entries.bytes.fill(0, header + EntryHeader.placeLength, header + EntryHeader.size);
+  }
+
+  /** Stands for the captures of a URL in one second and one file that have no offset. Only a deletion can say this. */
+  placeless(capture: IncomingCapture, urlKey: ByteWriter): void {
+    const header = this.#openEntry(urlKey, capture.timestamp);
+    this.#entries.byte(0);
+    const { view } = this.#entries;
+    view.setUint8(header + EntryHeader.placeLength, ANY_HASH);
+    view.setUint32(header + EntryHeader.file, this.#fileNumber(capture));
+    view.setUint32(header + EntryHeader.valueLength, 0);
   }
 
   extraField(name: string): void {

@@ -3,8 +3,10 @@
 //
 //   batch: | heading length (4) | heading (JSON) | entry ... |
 //   entry: | stem length (2) | place length (1) | file number (4) | value length (4) | stem | place | value |
+
 import type { AccessChange } from '../access/rule.ts';
 import { viewOf } from './byte-writer.ts';
+import { hashBytes } from './words.ts';
 
 export interface AliasChange {
   readonly from: string;
@@ -12,6 +14,12 @@ export interface AliasChange {
   readonly to?: string;
   /** The line that asked for it, for reporting a cycle. */
   readonly line: number;
+}
+
+/** A place in a primary's history: a frame of a Spinifex server's, or without an epoch a sequence number of OutbackCDX's. */
+export interface SourcePosition {
+  readonly sequence: number;
+  readonly epoch?: string;
 }
 
 export interface BatchHeading {
@@ -23,10 +31,16 @@ export interface BatchHeading {
   readonly fields: readonly string[];
   readonly aliases: readonly AliasChange[];
   readonly access?: readonly AccessChange[];
+  /** On a secondary, in an empty batch at the end of a frame: how far that brings it. */
+  readonly source?: SourcePosition;
+  /** Files whose captures are all to go. */
+  readonly withdraw?: readonly string[];
 }
 
 /** Where each part of an entry's header is. Persisted. */
 export const EntryHeader = { stemLength: 0, placeLength: 2, file: 3, valueLength: 7, size: 11 } as const;
+/** The length of a place that stands for any hash. Persisted. */
+export const ANY_HASH = 1;
 export const HEADING_START = 4;
 
 /** A batch that has no captures. */
@@ -80,4 +94,9 @@ export class EntryCursor {
     this.end = this.valueStart + view.getUint32(at + EntryHeader.valueLength);
     return true;
   }
+}
+
+/** Equals the `checksum` of the capture once it is stored. */
+export function entryChecksum({ view }: Batch, entry: EntryCursor, fileChecksum: number): number {
+  return hashBytes(view, entry.placeStart, entry.end, hashBytes(view, entry.stemStart, entry.placeStart, fileChecksum));
 }

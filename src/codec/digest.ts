@@ -76,22 +76,24 @@ export function digestEnd(form: number, bytes: Buffer, start: number): number {
 
 /** Writes a packed digest as text. */
 export function unpackDigest(form: number, bytes: Buffer, start: number, out: ByteWriter): void {
-  if (form === DigestForm.sha1) unpackSha1(bytes, start, out);
+  if (form === DigestForm.sha1) writeBase32(bytes, start, start + SHA1_BYTES, out);
   else if (form === DigestForm.text) out.copy(bytes, varintEnd(bytes, start), sizedEnd(bytes, start));
   else if (form === DigestForm.hex) {
     out.text(HEX_LABELS[bytes[start]] + bytes.toString('hex', varintEnd(bytes, start + 1), sizedEnd(bytes, start + 1)));
   }
 }
 
-function unpackSha1(bytes: Buffer, start: number, out: ByteWriter): void {
-  out.reserve(SHA1_LETTERS);
+/** Takes a multiple of five bytes. */
+export function writeBase32(bytes: Buffer, start: number, end: number, out: ByteWriter): void {
+  const letters = ((end - start) / 5) << 3;
+  out.reserve(letters);
   const { view } = out;
   // Five bytes make eight letters, as two halves of twenty bits.
-  for (let at = start, to = out.length; at < start + SHA1_BYTES; at += 5, to += 8) {
+  for (let at = start, to = out.length; at < end; at += 5, to += 8) {
     const high = (bytes[at] << 12) | (bytes[at + 1] << 4) | (bytes[at + 2] >> 4);
     const low = ((bytes[at + 2] & 15) << 16) | (bytes[at + 3] << 8) | bytes[at + 4];
     view.setInt32(to, (BASE32_PAIRS[high >> 10] << 16) | BASE32_PAIRS[high & 1023]);
     view.setInt32(to + 4, (BASE32_PAIRS[low >> 10] << 16) | BASE32_PAIRS[low & 1023]);
   }
-  out.length += SHA1_LETTERS;
+  out.length += letters;
 }

@@ -1,6 +1,6 @@
 import { type Key, keyOf, type Row } from '../store/store.ts';
 import { ByteWriter } from './byte-writer.ts';
-import { ABSENT } from './capture.ts';
+import { ABSENT, type Capture } from './capture.ts';
 import {
   HASH_SIZE,
   readOffset,
@@ -16,7 +16,7 @@ import { MEDIA_TYPES, OTHER_MEDIA_TYPE } from './media-types.ts';
 import type { Phrase } from './phrase.ts';
 import { isVerbatimUrl, packedUrlEnd, unpackUrl } from './url-difference.ts';
 import { readVarint, sizedEnd, unzigzag, varintEnd } from './varint.ts';
-import { firstBelow } from './words.ts';
+import { firstBelow, hashBytes } from './words.ts';
 
 const scratch = new ByteWriter();
 
@@ -31,7 +31,7 @@ export class StoredCapture {
   readonly mimeId: number;
   readonly status: number;
   /** The name for `fileId`, once it has been looked up. */
-  file: Phrase | undefined = undefined;
+  file: Phrase | undefined;
   /** The key to list it under, when it was found through an alias. */
   listedUnder: string | undefined = undefined;
   /** The capture that holds a revisit's content, once it has been looked up. */
@@ -49,6 +49,7 @@ export class StoredCapture {
   constructor(row: Row) {
     const { bytes, valueStart } = row;
     this.row = row;
+    this.file = row.file;
     let at = firstBelow(row.view, 1, row.keyStart, valueStart);
     this.#urlKeyEnd = at;
 
@@ -151,9 +152,14 @@ export class StoredCapture {
     return readVarint(this.row.bytes, this.#lengthAt) - 1;
   }
 
+  /** Whether it has both a file and an offset. */
+  get isLocated(): boolean {
+    return this.#placeEnd - this.#placeStart < HASH_SIZE;
+  }
+
   /** The record's offset, or `ABSENT`. */
   get offset(): number {
-    if (this.#placeEnd - this.#placeStart >= HASH_SIZE) return this.rareNumber(Rare.offset);
+    if (!this.isLocated) return this.rareNumber(Rare.offset);
     return readOffset(this.row.bytes, this.#placeStart, this.#placeEnd);
   }
 
@@ -171,6 +177,39 @@ export class StoredCapture {
   rareNumber(field: number): number {
     const at = this.#findRare(field);
     return at < 0 ? ABSENT : readVarint(this.row.bytes, at);
+  }
+
+  /** Every field. The file's name must have been looked up. */
+  decode(): Capture {
+    const given = (size: number): number | undefined => (size === ABSENT ? undefined : size);
+    const { timestamp, url, mime, status, digest } = this;
+    return {
+      timestamp,
+      url,
+      status,
+      digest,
+      mime: mime === '-' ? '' : mime,
+      redirect: this.rareText(Rare.redirect),
+      robotflags: this.rareText(Rare.robotflags),
+      length: given(this.length),
+      offset: given(this.offset),
+      filename: this.file?.text ?? '',
+      originalLength: given(this.rareNumber(Rare.originalLength)),
+      originalOffset: given(this.rareNumber(Rare.originalOffset)),
+      originalFilename: this.rareText(Rare.originalFilename),
+      extra: this.rareText(Rare.extra),
+    };
+  }
+
+  /** The same for a capture in any collection, whatever its file's id. It equals `entryChecksum`. */
+  checksum(fileChecksum: number): number {
+    const { view, keyStart, end } = this.row;
+    return hashBytes(
+      view,
+      this.#placeStart,
+      end,
+      hashBytes(view, keyStart, this.#urlKeyEnd + 1 + TIMESTAMP_SIZE, fileChecksum),
+    );
   }
 
   #findRare(field: number): number {

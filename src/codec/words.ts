@@ -38,3 +38,21 @@ export function copyBytes(source: DataView, start: number, length: number, targe
     else target.setFloat64(to + at, eight, true);
   }
 }
+
+export function isAscii(view: DataView, start: number, end: number): boolean {
+  let bits = 0;
+  let at = start;
+  for (; at + 4 <= end; at += 4) bits |= view.getInt32(at, true);
+  for (; at < end; at++) bits |= view.getUint8(at);
+  return (bits & TOP_BITS) === 0;
+}
+
+/** A quick 32-bit hash, for noticing damage. */
+export function hashBytes(view: DataView, start: number, end: number, seed: number): number {
+  let hash = seed ^ (end - start);
+  for (let at = start; at < end; at += at + 4 <= end ? 4 : 1) {
+    hash = Math.imul(hash ^ (at + 4 <= end ? view.getInt32(at, true) : view.getUint8(at)), 0x9e3779b1);
+    hash ^= hash >>> 15;
+  }
+  return hash;
+}

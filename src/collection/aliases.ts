@@ -90,6 +90,10 @@ export class Aliases {
     return { target, members: [...members] };
   }
 
+  async leadsBack(alias: string, target: string): Promise<boolean> {
+    return (await this.#store.get('aliases', backwardPrefix(target) + shortHash(alias))) !== undefined;
+  }
+
   /** Every alias from a key on, in slices. */
   async *from(urlKey: string): AsyncGenerator<Alias[]> {
     const range = { ...startingWith('f'), from: forwardKey(urlKey), bulk: true };

@@ -1,21 +1,23 @@
-import { quote, SpinifexError } from '../errors.ts';
-import type { Engine } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
 import { Collection } from './collection.ts';
-import type { DataDirectory } from './data-directory.ts';
+import { noSuchCollection } from './data-directory.ts';
+import type { Format } from './meta.ts';
 import type { Writer } from './write/writer.ts';
 
 export interface CatalogueParts {
-  readonly directory: DataDirectory;
-  readonly engine: Engine;
+  openStore(name: string, format: Format): Promise<Store>;
   readonly writer: Writer;
   readonly canonicaliser: Canonicaliser;
 }
+
+const MOST_REMEMBERED = 10_000;
 
 /** The collections that one thread has open. */
 export class Catalogue {
   readonly #parts: CatalogueParts;
   readonly #open = new Map<string, Promise<Collection>>();
+  readonly #writable = new Set<string>();
 
   constructor(parts: CatalogueParts) {
     this.#parts = parts;
@@ -32,16 +34,29 @@ export class Catalogue {
   }
 
   async #find(name: string): Promise<Collection> {
-    const { directory, engine, writer, canonicaliser } = this.#parts;
+    const { openStore, writer, canonicaliser } = this.#parts;
     // The writer opens it first, so that no reader sees it before its journal has been replayed.
     const format = await writer.open(name);
-    if (!format) throw new SpinifexError('not-found', `There is no collection ${quote(name)}`);
-    return new Collection(name, await engine.open(directory.folderOf(name)), format, canonicaliser);
+    if (!format) throw noSuchCollection(name);
+    return new Collection(name, await openStore(name, format), format, canonicaliser);
+  }
+
+  /** Asks the writer before a body is read, and remembers a yes. */
+  async checkWritable(name: string): Promise<void> {
+    if (this.#writable.has(name)) return;
+    await this.#parts.writer.checkWritable(name);
+    if (this.#writable.size > MOST_REMEMBERED) this.#writable.clear();
+    this.#writable.add(name);
+  }
+
+  /** Requests that are reading the collection fail. */
+  async forget(name: string): Promise<void> {
+    const opening = this.#open.get(name);
+    this.#open.delete(name);
+    await (await opening?.catch(() => undefined))?.store.close();
   }
 
   async close(): Promise<void> {
-    for (const opened of await Promise.allSettled(this.#open.values())) {
-      if (opened.status === 'fulfilled') await opened.value.store.close();
-    }
+    for (const name of [...this.#open.keys()]) await this.forget(name);
   }
 }

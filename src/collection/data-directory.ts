@@ -2,7 +2,9 @@
 //
 //   NAME/rocksdb/    a collection's store
 //   NAME/journal/    its write-ahead log
-//   .spool/          large loads that are still arriving
+//   .spool/          large loads that are still arriving, and other temporary files
+//   .replaced/NAME/  what a collection held before a copy of its primary took its place
+import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote, SpinifexError } from '../errors.ts';
@@ -21,6 +23,10 @@ export function checkCollectionName(name: string): void {
   throw new SpinifexError('bad-parameter', `Bad collection name ${quote(name)}: ${rule}`);
 }
 
+export function noSuchCollection(name: string): SpinifexError {
+  return new SpinifexError('not-found', `There is no collection ${quote(name)}`);
+}
+
 export class DataDirectory {
   readonly path: string;
   readonly spool: string;
@@ -36,6 +42,15 @@ export class DataDirectory {
 
   journalOf(name: string): string {
     return join(this.path, name, 'journal');
+  }
+
+  replacedOf(name: string): string {
+    return join(this.path, '.replaced', name);
+  }
+
+  /** A new path, which is cleared at the next start. */
+  temporary(): string {
+    return join(this.spool, randomUUID());
   }
 
   /** The entries that could be collections, sorted. */

@@ -1,11 +1,14 @@
 // The dictionary of file names, in the `files` key space:
 //
-//   | i | id (4) |  ->  name          | n | name |  ->  id (4)
+//   | i | id (4) |  ->  name          | n | name |  ->  id (4)          | w | id (4) |  ->  nothing
+//
+// The last marks a file that was withdrawn, until its captures have been swept away. Loading it again gives it a new id.
+
 import { boundedUrlKey } from '../codec/capture-key.ts';
 import { Phrase } from '../codec/phrase.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import { SpinifexError } from '../errors.ts';
-import { type Key, type Store, textKey, type Write } from '../store/store.ts';
+import { type Key, keyOf, type Store, slicesOf, startingWith, textKey, type Write } from '../store/store.ts';
 
 function idBytes(id: number): Buffer {
   const bytes = Buffer.allocUnsafe(4);
@@ -32,6 +35,26 @@ export function fileWrites(id: number, name: string): Write[] {
   ];
 }
 
+export function withdrawalWrites(id: number, name: string): Write[] {
+  return [
+    { space: 'files', key: `w${idBytes(id).toString('latin1')}`, value: Buffer.alloc(0) },
+    { space: 'files', key: nameKey(name) },
+  ];
+}
+
+/** The name stays, for scans that began before the sweep. */
+export function forgetFileWrites(id: number): Write[] {
+  return [{ space: 'files', key: `w${idBytes(id).toString('latin1')}` }];
+}
+
+export async function withdrawnIds(store: Store): Promise<Set<number>> {
+  const ids = new Set<number>();
+  for await (const rows of slicesOf(store.scan('files', startingWith('w')))) {
+    for (const row of rows) ids.add(Buffer.from(keyOf(row), 'latin1').readUInt32BE(1));
+  }
+  return ids;
+}
+
 /** Roughly the bytes that one thread spends on names, for all collections together. */
 const CACHE_BUDGET = 16 * 1024 * 1024;
 const filled = new Set<Map<number, Phrase>>();
@@ -41,9 +64,33 @@ let spent = 0;
 export class FileNames {
   readonly #store: Store;
   readonly #cache = new Map<number, Phrase>();
+  #withdrawn: { revision: number; ids: Promise<ReadonlySet<number>> } | undefined;
 
   constructor(store: Store) {
     this.#store = store;
+  }
+
+  /** The ids of the files that are withdrawn and not yet swept. */
+  withdrawn(): Promise<ReadonlySet<number>> {
+    const revision = this.#store.revision('files');
+    if (this.#withdrawn?.revision !== revision) {
+      this.#withdrawn = { revision, ids: withdrawnIds(this.#store) };
+      this.#withdrawn.ids.catch(() => {
+        this.#withdrawn = undefined;
+      });
+    }
+    return this.#withdrawn.ids;
+  }
+
+  /** The names of the files that have a prefix, in order, from after a name on. */
+  async *list(prefix: string, after: string | undefined): AsyncGenerator<string[]> {
+    const range = startingWith(nameKey(prefix));
+    const from = after !== undefined && nameKey(after) >= nameKey(prefix) ? `${nameKey(after)}\0` : range.from;
+    for await (const rows of slicesOf(this.#store.scan('files', { ...range, from }))) {
+      const names: string[] = [];
+      for (const row of rows) names.push((await this.#read(row.view.getUint32(row.valueStart))).text);
+      yield names;
+    }
   }
 
   async fill(captures: readonly StoredCapture[]): Promise<void> {
@@ -56,7 +103,7 @@ export class FileNames {
   #fillCached(captures: readonly StoredCapture[], start: number): number {
     for (let at = start; at < captures.length; at++) {
       const capture = captures[at];
-      if (capture.fileId === 0) continue;
+      if (capture.fileId === 0 || capture.file) continue;
       capture.file = this.#cache.get(capture.fileId);
       if (!capture.file) return at;
     }

@@ -1,5 +1,7 @@
 // What a collection records about itself, in its `meta` key space. Keys and values here are persisted.
+
 import { randomBytes } from 'node:crypto';
+import type { SourcePosition } from '../codec/batch.ts';
 import { boundedUrlKey } from '../codec/capture-key.ts';
 import { SpinifexError } from '../errors.ts';
 import { type Store, textKey, type Write } from '../store/store.ts';
@@ -16,6 +18,8 @@ export interface Format {
   readonly fuzzyRules: string;
   /** Seals resume keys. */
   readonly secret: string;
+  /** Never stored: it marks a collection that is served from OutbackCDX's own files. */
+  readonly inPlace?: true;
 }
 
 interface Records {
@@ -24,6 +28,16 @@ interface Records {
   applied: number;
   /** The highest file id given out. */
   lastFile: number;
+  /** Each run of the server that wrote frames, with the first of them. */
+  epochs: { readonly id: string; readonly from: number }[];
+  /** How far it has followed a primary, and which of its own frames brought it there. */
+  source: SourcePosition & { readonly at: number };
+  /** How far the removal of some withdrawn files' captures has come. */
+  sweep: { readonly ids: readonly number[]; readonly from: string };
+  /** Present while a command is part of the way through rewriting the collection. */
+  unfinished: { readonly command: 'migrate' | 'rekey'; readonly origin: string; readonly progress: unknown };
+  /** What `migrate` made it from, so that running that again can pass over it. */
+  migratedFrom: string;
 }
 
 export async function readMeta<Name extends keyof Records>(
@@ -34,8 +48,8 @@ export async function readMeta<Name extends keyof Records>(
   return value && JSON.parse(value.toString());
 }
 
-export function metaWrite<Name extends keyof Records>(name: Name, value: Records[Name]): Write {
-  return { space: 'meta', key: name, value: Buffer.from(JSON.stringify(value)) };
+export function metaWrite<Name extends keyof Records>(name: Name, value: Records[Name] | undefined): Write {
+  return { space: 'meta', key: name, value: value === undefined ? undefined : Buffer.from(JSON.stringify(value)) };
 }
 
 export function newFormat(indexVersion: IndexVersion, fuzzyRules: string): Format {
@@ -50,7 +64,10 @@ export function checkFormat(format: Format, fuzzyRules: string): void {
   }
   if (format.fuzzyRules === fuzzyRules) return;
   const keyed = format.fuzzyRules ? `with ${fuzzyRules ? 'other ' : ''}fuzzy rules` : 'without fuzzy rules';
-  throw new SpinifexError('incompatible', `It was keyed ${keyed}, so look-ups would miss. Start with -y as it was`);
+  throw new SpinifexError(
+    'incompatible',
+    `It was keyed ${keyed}, so look-ups would miss. Start with -y as it was, or run "spinifex rekey"`,
+  );
 }
 
 function fieldKey(name: string): string {
@@ -64,4 +81,13 @@ export function fieldWrite(name: string): Write {
 
 export async function hasExtraField(store: Store, name: string): Promise<boolean> {
   return (await store.get('meta', fieldKey(name))) !== undefined;
+}
+
+export async function checkFinished(store: Store): Promise<void> {
+  const unfinished = await readMeta(store, 'unfinished');
+  if (unfinished)
+    throw new SpinifexError(
+      'incompatible',
+      `"spinifex ${unfinished.command}" has not finished with it. Run that again`,
+    );
 }

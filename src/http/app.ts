@@ -50,6 +50,7 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
     } catch (error) {
       await sendFailure(error, response, log);
     }
+    services.metrics.served(route.method, route.url, response.statusCode, (performance.now() - began) / 1000);
     if (settings.verbose) {
       const ms = Math.round(performance.now() - began);
       log.info({ method: request.method, url: request.url.slice(0, 1000), status: response.statusCode, ms }, 'Served');

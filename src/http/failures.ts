@@ -15,6 +15,7 @@ const STATUSES: Record<ErrorCode, number> = {
   forbidden: 403,
   'not-found': 404,
   incompatible: 409,
+  gone: 410,
   'too-large': 413,
   'bad-setting': 500,
   corrupt: 500,

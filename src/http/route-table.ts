@@ -4,6 +4,8 @@ import { CHECK_ROUTES } from './routes/access-checks.ts';
 import { ACCESS_ROUTES } from './routes/access-rules.ts';
 import { LOADING_ROUTES } from './routes/loading.ts';
 import { QUERY_ROUTES } from './routes/queries.ts';
+import { REPLICATION_ROUTES } from './routes/replication.ts';
+import { SERVICE_ROUTES } from './routes/service.ts';
 import { UPKEEP_ROUTES } from './routes/upkeep.ts';
 
 const AT_POINT = '/:collection/ap/:point';
@@ -30,4 +32,6 @@ export const ROUTES: readonly Route[] = routeTable([
   ...CHECK_ROUTES,
   ...ACCESS_ROUTES,
   ...UPKEEP_ROUTES,
+  ...REPLICATION_ROUTES,
+  ...SERVICE_ROUTES,
 ]);

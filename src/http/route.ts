@@ -12,6 +12,7 @@ import type { AnswerSettings, Search } from '../dialects/search.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
 import type { GuardSettings } from './auth/guard.ts';
 import type { Role, User } from './auth/roles.ts';
+import type { Metrics, Overview } from './metrics.ts';
 
 export interface HttpSettings extends AnswerSettings, GuardSettings {
   readonly contextPath: string;
@@ -20,6 +21,7 @@ export interface HttpSettings extends AnswerSettings, GuardSettings {
   /** In seconds. */
   readonly idleTimeout: number;
   readonly verbose: boolean;
+  readonly checkpointDir: string | undefined;
 }
 
 /** What the routes of one thread work with. */
@@ -28,6 +30,8 @@ export interface Services {
   readonly directory: DataDirectory;
   readonly catalogue: Catalogue;
   readonly writer: Writer;
+  readonly overview: Overview;
+  readonly metrics: Metrics;
   readonly canonicaliser: Canonicaliser;
   readonly log: Logger;
   readonly signedFields: ReadonlyMap<string, Field>;
@@ -72,6 +76,12 @@ export interface Route {
 
 export function collectionOf({ services, path }: Call): Promise<Collection> {
   return services.catalogue.get(path.collection);
+}
+
+/** Refuses before a body is read. */
+export async function writableCollection(call: Call): Promise<Collection> {
+  await call.services.catalogue.checkWritable(call.path.collection);
+  return collectionOf(call);
 }
 
 export async function searchOf(call: Call): Promise<Search> {

@@ -1,6 +1,7 @@
 // File operations that have reached the disk by the time that they return.
-import { copyFile, mkdir, open, rename, rm } from 'node:fs/promises';
-import { dirname } from 'node:path';
+
+import { copyFile, cp, mkdir, open, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 
 /** Syncs a file's content, or a folder's list of names. */
 export async function sync(path: string): Promise<void> {
@@ -33,4 +34,24 @@ export async function moveFile(from: string, to: string): Promise<void> {
       await rm(copy, { force: true });
     }
   }
+}
+
+/** Moves a folder so that it appears whole or not at all, even onto another disk. */
+export async function moveFolder(from: string, to: string): Promise<void> {
+  await makeFolder(dirname(to));
+  try {
+    await rename(from, to);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
+    const copy = `${to}.part`;
+    try {
+      await cp(from, copy, { recursive: true });
+      for (const name of ['.', ...(await readdir(copy, { recursive: true }))]) await sync(join(copy, name));
+      await rename(copy, to);
+    } finally {
+      await rm(copy, { recursive: true, force: true });
+    }
+    await rm(from, { recursive: true });
+  }
+  for (const path of [from, to]) await sync(dirname(path));
 }

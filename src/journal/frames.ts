@@ -76,7 +76,7 @@ async function frameAt(
 ): Promise<(Frame & { end: number }) | 'torn' | 'damaged'> {
   if (at + Header.size > size) return 'torn';
   const header = await read(file, at, Header.size);
-  if (header.readUInt32BE(Header.headerCrc) !== crc32(header.subarray(0, Header.headerCrc))) {
+  if (!isSoundHeader(header)) {
     // After a power cut, a file system may show zeros where it had no time to write.
     return header.some((byte) => byte !== 0) ? 'damaged' : 'torn';
   }
@@ -85,6 +85,36 @@ async function frameAt(
   const payload = await read(file, at + Header.size, header.readUInt32BE(Header.length));
   if (crc32(payload) !== header.readUInt32BE(Header.payloadCrc)) return end === size ? 'torn' : 'damaged';
   return { batches: batchesIn(payload), continued: header[Header.continued] === 1, end };
+}
+
+/** No frame that a server writes comes near this. */
+const LARGEST_FRAME = 1024 * 1024 * 1024;
+
+/** Reads frames as they come from another server. Damage, or an end in the middle of one, is an error. */
+export async function* receiveFrames(chunks: AsyncIterable<Buffer>): AsyncGenerator<Frame> {
+  let held: Buffer[] = [];
+  let size = 0;
+  let header: Buffer | undefined;
+  const wanted = (): number => header?.readUInt32BE(Header.length) ?? Header.size;
+  for await (const chunk of chunks) {
+    held.push(chunk);
+    size += chunk.length;
+    while (size >= wanted()) {
+      const all = held.length > 1 ? Buffer.concat(held) : held[0];
+      const piece = all.subarray(0, wanted());
+      [held, size] = [[all.subarray(piece.length)], size - piece.length];
+      const isSound = header ? crc32(piece) === header.readUInt32BE(Header.payloadCrc) : isSoundHeader(piece);
+      if (!isSound) throw new SpinifexError('unavailable', 'A frame was damaged on the way');
+      if (header) yield { batches: batchesIn(piece), continued: header[Header.continued] === 1 };
+      header = header ? undefined : piece;
+    }
+  }
+  if (header || size > 0) throw new SpinifexError('unavailable', 'A frame was cut short on the way');
+}
+
+function isSoundHeader(header: Buffer): boolean {
+  const crc = crc32(header.subarray(0, Header.headerCrc));
+  return header.readUInt32BE(Header.headerCrc) === crc && header.readUInt32BE(Header.length) <= LARGEST_FRAME;
 }
 
 async function read(file: FileHandle, position: number, length: number): Promise<Buffer> {

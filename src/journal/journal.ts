@@ -1,4 +1,4 @@
-import { type FileHandle, open, readdir, rm, truncate } from 'node:fs/promises';
+import { type FileHandle, open, readdir, rm, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SpinifexError } from '../errors.ts';
 import { makeFolder, moveFile, sync } from './durable-files.ts';
@@ -6,6 +6,14 @@ import { type Frame, readFrames, writeFrame } from './frames.ts';
 import type { Spooled } from './spool.ts';
 
 const SEGMENT_NAME = /^\d{16}\.log$/;
+
+const MOST_BOOKMARKS = 4096;
+
+/** How much history to keep for secondaries, beyond what a crash would need. */
+export interface Retention {
+  readonly seconds: number;
+  readonly bytes: number;
+}
 
 /**
  * A collection's write-ahead log. Frames are numbered from 1, and a write is committed once its frames are here.
@@ -17,6 +25,8 @@ export class Journal {
   readonly #folder: string;
   /** The first frame of each segment, in order. */
   readonly #segments: number[];
+  /** Where in their segments some frames start, so that a secondary's next poll need not read up to its place. */
+  readonly #bookmarks = new Map<number, number>();
   /** The last segment, while frames may still be appended to it. */
   #tail: { file: FileHandle; size: number; dirty: boolean } | undefined;
 
@@ -119,27 +129,49 @@ export class Journal {
     await tail?.file.close();
   }
 
-  /** The committed frames from number `first` on. */
-  async *framesFrom(first: number): AsyncGenerator<Frame> {
-    let next = first;
-    for (const segment of this.#segments.filter((_, index, all) => (all[index + 1] ?? Infinity) > first)) {
-      if (segment > next) break;
-      let number = segment;
-      for await (const frame of readFrames(this.#pathOf(segment))) {
-        if (number++ < next || next > this.last) continue;
-        yield frame;
-        next++;
-      }
-    }
-    if (next <= this.last) throw new SpinifexError('corrupt', `The journal in ${this.#folder} lacks frame ${next}`);
+  /** The number of the earliest frame that is still held. */
+  get first(): number {
+    return this.#segments[0] ?? this.last + 1;
   }
 
-  /** Removes the sealed segments that end at or before frame `durable`. */
-  async trim(durable: number): Promise<void> {
-    while (this.#segments.length > 0) {
-      const [first, next = this.#tail ? Infinity : this.last + 1] = this.#segments;
-      if (next > durable + 1) return;
+  /** The committed frames from number `first` on. Frames may be added meanwhile. */
+  async *framesFrom(first: number): AsyncGenerator<Frame> {
+    const { last } = this;
+    let next = first;
+    for (const segment of this.#segments.filter((_, index, all) => (all[index + 1] ?? Infinity) > first)) {
+      if (segment > next || next > last) break;
+      const offset = next > segment ? this.#bookmarks.get(next) : undefined;
+      let number = offset === undefined ? segment : next;
+      for await (const frame of readFrames(this.#pathOf(segment), offset)) {
+        if (number++ < next) continue;
+        this.#bookmark(++next, frame.end);
+        yield frame;
+        if (next > last) return;
+      }
+    }
+    if (next <= last) throw new SpinifexError('corrupt', `The journal in ${this.#folder} lacks frame ${next}`);
+  }
+
+  #bookmark(frame: number, offset: number): void {
+    this.#bookmarks.set(frame, offset);
+    if (this.#bookmarks.size > MOST_BOOKMARKS) this.#bookmarks.delete(this.#bookmarks.keys().next().value as number);
+  }
+
+  /** Removes sealed segments that end at or before frame `durable`, oldest first, until it comes to one to keep. */
+  async trim(durable: number, keep: Retention = { seconds: 0, bytes: 0 }): Promise<void> {
+    const files = await Promise.all(
+      this.#segments.map(async (first) => ({
+        first,
+        ...(await stat(this.#pathOf(first)).catch(() => ({ size: 0, mtimeMs: 0 }))),
+      })),
+    );
+    let bytes = files.reduce((total, { size }) => total + size, 0);
+    for (const { first, size, mtimeMs } of files) {
+      const [oldest, next = this.#tail ? Infinity : this.last + 1] = this.#segments;
+      const isKept = bytes <= keep.bytes && Date.now() - mtimeMs < keep.seconds * 1000;
+      if (oldest !== first || next > durable + 1 || isKept) return;
       this.#segments.shift();
+      bytes -= size;
       await rm(this.#pathOf(first), { force: true });
     }
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type FileHandle, mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeFrame } from './frames.ts';
+import { type Frame, writeFrame } from './frames.ts';
 
 /** A finished spool: a synced file that a journal can take over as it is. */
 export interface Spooled {
@@ -27,18 +27,18 @@ export class Spool {
     this.#file = file;
   }
 
-  async add(batch: Uint8Array): Promise<void> {
-    await this.#write(batch, true);
+  async add(...batches: Uint8Array[]): Promise<void> {
+    await this.#write({ batches, continued: true });
   }
 
-  async finish(lastBatch: Uint8Array): Promise<Spooled> {
-    await this.#write(lastBatch, false);
+  async finish(...batches: Uint8Array[]): Promise<Spooled> {
+    await this.#write({ batches, continued: false });
     await this.#file.datasync();
     return { path: this.#path, frames: this.#frames };
   }
 
-  async #write(batch: Uint8Array, continued: boolean): Promise<void> {
-    this.#size = await writeFrame(this.#file, this.#size, { batches: [batch], continued });
+  async #write(frame: Frame): Promise<void> {
+    this.#size = await writeFrame(this.#file, this.#size, frame);
     this.#frames++;
   }
 

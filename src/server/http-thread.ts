@@ -10,7 +10,9 @@ import type { Writer } from '../collection/write/writer.ts';
 import { buildApp } from '../http/app.ts';
 import { guardOf } from '../http/auth/guard.ts';
 import { Balance } from '../http/balance.ts';
+import { Metrics, type Overview } from '../http/metrics.ts';
 import { Traffic } from '../http/traffic.ts';
+import { InPlaceStore } from '../outbackcdx/in-place-store.ts';
 import { expose, remote } from '../threads/remote.ts';
 import { partsOf } from './parts.ts';
 import type { Settings } from './settings.ts';
@@ -19,6 +21,7 @@ export interface ThreadData {
   readonly settings: Settings;
   readonly writerPort: MessagePort;
   readonly controlPort: MessagePort;
+  readonly overviewPort: MessagePort;
   /** This thread's place in `connections`, which all share. */
   readonly index: number;
   readonly connections: Int32Array;
@@ -32,17 +35,36 @@ export type Listener = 'main' | 'public';
 export interface HttpThread {
   /** Gives the socket's descriptor, through which other threads can share it. */
   listen(listener: Listener, endpoint: Endpoint): Promise<{ fd: number; address: AddressInfo | string | null }>;
+  /** Lets go of a collection. */
+  forget(name: string): Promise<void>;
+  counts(): Promise<object[]>;
   /** Finishes the requests under way, and lets go of the stores. */
   stop(): Promise<void>;
 }
 
-const { settings, writerPort, controlPort, index, connections } = workerData as ThreadData;
+const { settings, writerPort, controlPort, overviewPort, index, connections } = workerData as ThreadData;
 const parts = await partsOf(settings);
 const writer = remote<Writer>(writerPort);
-const catalogue = new Catalogue({ ...parts, writer });
+const catalogue = new Catalogue({
+  writer,
+  canonicaliser: parts.canonicaliser,
+  openStore(name, { inPlace }) {
+    const folder = parts.directory.folderOf(name);
+    return inPlace ? InPlaceStore.open(folder, settings.maxOpenFiles) : parts.engine.open(folder);
+  },
+});
+const metrics = new Metrics();
 const traffic = new Traffic();
 const signedFields = new Map(settings.signedFields.map((field) => [field.name, signedField(field)]));
-const services = { ...parts, settings, writer, catalogue, signedFields };
+const services = {
+  ...parts,
+  settings,
+  writer,
+  catalogue,
+  signedFields,
+  metrics,
+  overview: remote<Overview>(overviewPort),
+};
 const balance = new Balance(connections, index);
 
 const thread: HttpThread = {
@@ -61,6 +83,8 @@ const thread: HttpThread = {
     // Node 20 has no public way to a listening socket's descriptor, nor `reusePort`.
     return { fd: server._handle.fd, address: server.address() };
   },
+  forget: (name) => catalogue.forget(name),
+  counts: () => metrics.counts(),
   // The socket stays open: closing it here would pull the descriptor from under the other threads.
   async stop() {
     await traffic.drain();

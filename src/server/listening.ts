@@ -5,7 +5,7 @@ import type { Endpoint, HttpThread, Listener } from './http-thread.ts';
 export interface Socket {
   readonly bind: string;
   readonly port: number;
-  readonly inheritSocket?: boolean;
+  readonly fd?: number;
 }
 
 export interface Listening {
@@ -20,7 +20,8 @@ export async function listen(
   listener: Listener,
   socket: Socket,
 ): Promise<Listening> {
-  const { bind, port, inheritSocket } = socket;
+  const { bind, port } = socket;
+  const inheritSocket = socket.fd !== undefined;
   try {
     const { fd, address } = await first.listen(listener, await endpointOf(socket));
     await Promise.all(others.map((thread) => thread.listen(listener, { fd })));
@@ -34,8 +35,8 @@ export async function listen(
   }
 }
 
-async function endpointOf({ inheritSocket, bind, port }: Socket): Promise<Endpoint> {
-  if (inheritSocket) return { fd: 0 };
+async function endpointOf({ fd, bind, port }: Socket): Promise<Endpoint> {
+  if (fd !== undefined) return { fd };
   // IPv4 comes first, as in Java, so that clients that were set up for OutbackCDX find `localhost` where it was.
   const addresses = await lookup(bind.replace(/^\[(.*)\]$/, '$1'), { all: true });
   return { host: (addresses.find(({ family }) => family === 4) ?? addresses[0]).address, port };

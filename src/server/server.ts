@@ -2,8 +2,11 @@
 
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
+import { RemoteCollection } from '../client/remote-collection.ts';
 import { LocalWriter } from '../collection/write/local-writer.ts';
 import type { Writer } from '../collection/write/writer.ts';
+import type { Overview } from '../http/metrics.ts';
+import { Follower } from '../replication/follower.ts';
 import { SMALL_YOUNG_GENERATION, tuneHeaps } from '../threads/heap.ts';
 import { expose, remote } from '../threads/remote.ts';
 import type { HttpThread, ThreadData } from './http-thread.ts';
@@ -19,26 +22,39 @@ export interface RunningServer {
 }
 
 export async function startServer(settings: Settings): Promise<RunningServer> {
-  const { directory, engine, canonicaliser, log } = await partsOf(settings);
-  const { fingerprint, warnings } = canonicaliser.fuzzyRules;
+  const parts = await partsOf(settings);
+  const { log } = parts;
+  const { fingerprint, warnings } = parts.canonicaliser.fuzzyRules;
+  const primaries = settings.primaries.map((url) => new RemoteCollection(url, settings.primaryToken));
+  const threads: HttpThread[] = [];
   const writer = await LocalWriter.start({
-    directory,
-    engine,
-    indexVersion: settings.indexVersion,
+    ...settings,
+    ...parts,
     fuzzyRules: fingerprint,
-    log,
+    followed: primaries.map(({ name }) => name),
+    forget: async (name) => void (await Promise.all(threads.map((thread) => thread.forget(name)))),
   });
+  const followers = primaries.map((primary) => new Follower({ ...settings, ...parts, primary, writer }));
+  const overview: Overview = {
+    followers: async () => followers.map(({ status }) => status),
+    counts: () => Promise.all(threads.map((thread) => thread.counts())),
+  };
   tuneHeaps();
   const connections = new Int32Array(new SharedArrayBuffer(settings.threads * Int32Array.BYTES_PER_ELEMENT));
-  const threads = Array.from(connections, (_, index) => startThread({ settings, index, connections }, writer, log));
+  for (const index of connections.keys())
+    threads.push(startThread({ settings, index, connections }, writer, overview, log));
   const stop = async (): Promise<void> => {
-    await Promise.all(threads.map((thread) => thread.stop()));
+    await Promise.all([writer.stopWaiting(), ...[...followers, ...threads].map((one) => one.stop())]);
     await writer.close();
   };
   try {
     const { url, isExposed } = await listen(threads, 'main', settings);
     const open = settings.publicListener && (await listen(threads, 'public', settings.publicListener));
     for (const warning of warnings) log.warn(warning);
+    for (const { name, algorithm, message, key } of settings.signedFields) {
+      if (!/^hmac/i.test(algorithm) && !/\$\{?secret_/.test(message) && !message.includes(key))
+        log.warn(`Anyone can forge the field ${name}: its message lacks $secret_key`);
+    }
     if (isExposed && !settings.auth)
       log.warn(`Authorisation is off, so anyone who can reach ${url} can change the index`);
     return { url: url + settings.contextPath, publicUrl: open && open.url + settings.contextPath, stop };
@@ -48,12 +64,22 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   }
 }
 
-function startThread(data: Omit<ThreadData, `${string}Port`>, writer: Writer, log: Logger): HttpThread {
-  const [writing, control] = [new MessageChannel(), new MessageChannel()];
-  const workerData: ThreadData = { ...data, writerPort: writing.port2, controlPort: control.port2 };
+function startThread(
+  data: Omit<ThreadData, `${string}Port`>,
+  writer: Writer,
+  overview: Overview,
+  log: Logger,
+): HttpThread {
+  const [writing, asking, control] = [new MessageChannel(), new MessageChannel(), new MessageChannel()];
+  const workerData: ThreadData = {
+    ...data,
+    writerPort: writing.port2,
+    overviewPort: asking.port2,
+    controlPort: control.port2,
+  };
   const worker = new Worker(new URL('./http-thread.js', import.meta.url), {
     workerData,
-    transferList: [writing.port2, control.port2],
+    transferList: [writing.port2, asking.port2, control.port2],
     resourceLimits: SMALL_YOUNG_GENERATION,
   });
   // A thread takes the shared socket with it. All that was acknowledged is in the journals.
@@ -62,5 +88,6 @@ function startThread(data: Omit<ThreadData, `${string}Port`>, writer: Writer, lo
     process.exit(1);
   });
   expose(writer, writing.port1);
+  expose(overview, asking.port1);
   return remote<HttpThread>(control.port1);
 }

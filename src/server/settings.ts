@@ -1,18 +1,30 @@
 import type { IndexVersion } from '../collection/meta.ts';
 import type { SignedFieldSettings } from '../collection/signed-field.ts';
 import type { HttpSettings } from '../http/route.ts';
+import type { Retention } from '../journal/journal.ts';
 import type { RocksOptions } from '../store/rocksdb.ts';
 
 /** Everything that a server is started with. It is plain data, so that each thread can be given a copy. */
 export interface Settings extends HttpSettings, RocksOptions {
   readonly bind: string;
   readonly port: number;
-  readonly inheritSocket: boolean;
-  readonly publicListener: { readonly bind: string; readonly port: number; readonly accessPoint: string } | undefined;
+  /** A listening socket to serve instead. */
+  readonly fd: number | undefined;
+  readonly publicListener:
+    | { readonly bind: string; readonly port: number; readonly fd?: number; readonly accessPoint: string }
+    | undefined;
   readonly signedFields: readonly SignedFieldSettings[];
   readonly dataDir: string;
   readonly threads: number;
   readonly indexVersion: IndexVersion;
   /** The YAML of the fuzzy rules. */
   readonly fuzzyRules: string | undefined;
+  /** The URLs of the collections to follow. */
+  readonly primaries: readonly string[];
+  readonly primaryToken: string | undefined;
+  readonly acceptWrites: boolean;
+  /** In seconds. */
+  readonly updateInterval: number;
+  readonly batchSize: number;
+  readonly retention: Retention;
 }

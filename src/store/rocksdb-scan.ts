@@ -85,3 +85,8 @@ export class RocksScan implements Scan {
     this.#iterator = undefined;
   }
 }
+
+export function estimateIn(family: RocksDatabase | undefined, range?: KeyRange): number {
+  if (!family || !range) return family?.getEstimatedKeyCount() ?? 0;
+  return family.estimateCount({ start: range.from ?? '\0', end: range.below ?? '\xff' }).count;
+}

@@ -4,7 +4,7 @@ import type { RocksDatabase, Transaction } from '@harperfast/rocksdb-js';
 import { loadBinding, translateFailure } from './rocksdb-binding.ts';
 import { ReadAhead } from './rocksdb-read-ahead.ts';
 import type { FamilyAddress } from './rocksdb-reader-thread.ts';
-import { RAW_ENCODING, RocksScan } from './rocksdb-scan.ts';
+import { estimateIn, RAW_ENCODING, RocksScan } from './rocksdb-scan.ts';
 import {
   type Engine,
   type Key,
@@ -65,20 +65,20 @@ export async function rocksEngine(options: RocksOptions): Promise<Engine> {
 
   return {
     holdsStore: (collectionFolder) => existsSync(join(collectionFolder, FOLDER, 'CURRENT')),
-    async open(collectionFolder) {
+    async open(collectionFolder, readOnly = false) {
       mkdirSync(collectionFolder, { recursive: true });
       const path = join(collectionFolder, FOLDER);
       const opened = new Map<Space, RocksDatabase>();
       try {
         for (const space of SPACES)
-          opened.set(space, RocksDatabase.open(path, { ...familyOptions(space), ...RAW_ENCODING }));
+          opened.set(space, RocksDatabase.open(path, { ...familyOptions(space), ...RAW_ENCODING, readOnly }));
       } catch (error) {
         for (const family of opened.values()) family.close();
         throw translateFailure(error);
       }
       return new RocksStore(
         Object.fromEntries(opened) as Record<Space, RocksDatabase>,
-        { path, options: familyOptions('captures') },
+        { path, options: { ...familyOptions('captures'), readOnly } },
         readAhead,
       );
     },
@@ -160,6 +160,10 @@ class RocksStore implements Store {
     for (const space of SPACES) await this.#changing(() => this.#families[space].compact({ bottommost: true }));
   }
 
+  checkpoint(collectionFolder: string): Promise<void> {
+    return this.#changing(() => this.#database.createCheckpoint(join(collectionFolder, FOLDER)));
+  }
+
   /** Runs a change, first reviving a database that stopped taking them, as it does when the disk fills. */
   async #changing(change: () => Promise<void>): Promise<void> {
     try {
@@ -177,8 +181,8 @@ class RocksStore implements Store {
     return Atomics.load(this.#revisions, SPACES.indexOf(space));
   }
 
-  async estimateCount(space: Space): Promise<number> {
-    return this.#families[space].getEstimatedKeyCount();
+  async estimateCount(space: Space, range?: KeyRange): Promise<number> {
+    return estimateIn(this.#families[space], range);
   }
 
   property(name: string): string | undefined {

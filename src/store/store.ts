@@ -1,3 +1,5 @@
+import type { Phrase } from '../codec/phrase.ts';
+
 /** The key spaces of one collection. Their names are persisted. */
 export const SPACES = ['captures', 'aliases', 'files', 'meta', 'access'] as const;
 export type Space = (typeof SPACES)[number];
@@ -25,6 +27,8 @@ export interface Row {
   readonly keyStart: number;
   readonly valueStart: number;
   readonly end: number;
+  /** The name of a capture's file, from a store that has no dictionary. */
+  readonly file?: Phrase;
 }
 
 /** Reads in bounded slices, so that a slice is awaited and never a row. */
@@ -60,11 +64,13 @@ export interface Store {
   flush(): Promise<void>;
   /** A number that has changed, on every thread, by the time that a write to the space finishes. */
   revision(space: Space): number;
-  estimateCount(space: Space): Promise<number>;
+  estimateCount(space: Space, range?: KeyRange): Promise<number>;
   /** One of the engine's own statistics, if it has one of that name. */
   property(name: string): string | undefined;
   /** Rewrites the store to take as little room as it can. */
   compact(): Promise<void>;
+  /** Makes a copy that shares its files, as the store of a new collection folder on the same disk. */
+  checkpoint(collectionFolder: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -72,7 +78,7 @@ export interface Store {
 export interface Engine {
   holdsStore(collectionFolder: string): boolean;
   /** Opens the store in a collection's folder, making an empty one if there is none. */
-  open(collectionFolder: string): Promise<Store>;
+  open(collectionFolder: string, readOnly?: boolean): Promise<Store>;
 }
 
 export function keyOf(row: Row): Key {
@@ -96,6 +102,10 @@ export function startingWith(prefix: Key): KeyRange {
   return { from: prefix || undefined, below };
 }
 
+export function includes({ from = '', below }: KeyRange, key: Key): boolean {
+  return key >= from && (below === undefined || key < below);
+}
+
 /** The lowest key above `key`. */
 export function successor(key: Key): Key {
   return `${key}\0`;
@@ -104,9 +114,9 @@ export function successor(key: Key): Key {
 const SLICE_ROWS = 512;
 
 /** The slices of a scan, which is closed however the loop over them ends. */
-export async function* slicesOf<T>(scan: Scan<T>): AsyncGenerator<T[]> {
+export async function* slicesOf<T>(scan: Scan<T>, size = SLICE_ROWS): AsyncGenerator<T[]> {
   try {
-    while (!scan.done) yield await scan.read(SLICE_ROWS);
+    while (!scan.done) yield await scan.read(size);
   } finally {
     scan.close();
   }

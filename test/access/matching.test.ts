@@ -9,7 +9,8 @@ import { RuleBook } from '../../src/access/rule-book.ts';
 function winner(patterns, url) {
   const book = new RuleBook();
   for (const [id, pattern] of patterns.entries()) book.setRule(id, { ...BLANK_RULE, id, urlPatterns: [pattern] });
-  return book.rulesFor(placesOf(url))[0]?.rule.id;
+  return book.decide(book.rulesFor(placesOf(url)), { url, captured: 0, accessed: 0, robotflags: '' }, 'public').rule
+    ?.id;
 }
 
 test.each([
@@ -38,6 +39,8 @@ test.each([
   ['a.test/p?b=1&a=2', [`http://a.test/p?a=2&b=1&PHPSESSID=${'a'.repeat(32)}`], ['http://a.test/p']],
   ['http://[2001:db8::1]/*', ['http://[2001:DB8:0::1]/x'], ['http://[2001:db8::2]/']],
   ['screenshot:http://a.test/*', ['screenshot:https://a.test/x'], ['http://a.test/x']],
+  ['a.test:443/*', ['https://a.test/x'], ['http://a.test:444/']],
+  ['a.test/p', ['http://a.test/p?__wb_method=post&x=1'], ['http://a.test/p?x=1']],
   ['dns:*', ['dns:a.test'], ['http://a.test/']],
 ])('%s covers what it should, and no more', (pattern, covered, spared) => {
   expect(patternProblem(pattern)).toBeUndefined();
@@ -54,6 +57,14 @@ test.each([
   'org,a)/',
   'a.test b.test',
   'http://*',
+  'a.test/*.pdf',
+  '.a.test',
+  '192.168.*',
+  '*.a.test;',
+  '"a.test/"',
+  '<http://a.test/>',
+  'http:/a.test/*',
+  'a.test/x,http://b.test/',
 ])('the pattern %j is refused', (pattern) => expect(patternProblem(pattern)).toBeDefined());
 
 test('the most specific pattern wins, and then the highest id', () => {

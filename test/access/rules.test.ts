@@ -93,6 +93,8 @@ test.each([
   [{ capturd: {} }, /unknown member/],
   [{ captured: { start: '2020-02-30T00:00:00Z' } }, /captured.start/],
   [{ accessed: { start: '2021', end: '2020' } }, /start before/],
+  [{ accessed: { end: 2040 } }, /accessed.end/],
+  [{ robotsTxt: 'Disallow: /' }, /User-agent/],
   [{ period: 'P1Y' }, /period/],
   [{ robotflags: 'X' }, /robotflags/],
   [{ policyId: null }, /policyId/],
@@ -146,3 +148,24 @@ test.each(['/aliases?accesspoint=public', '?url=a.test&accesspoint='])(
     expect((await server.send('GET', path + rest)).status).toBe(400);
   },
 );
+
+test("an oracle rule's id does not replace an unrelated takedown", async () => {
+  const { path, visible } = await collectionWith([{}], block('*.a.test'));
+  const xml = '<list><rule><id>0</id><policy>block</policy><surt>http://(test,b,)/</surt></rule></list>';
+  expect([(await server.send('POST', `${path}/access/rules`, xml)).status, await visible()]).toEqual([400, []]);
+});
+
+test('a wrapped URL must be allowed both as itself and as the URL inside it', async () => {
+  const captures = ['screenshot:http://a.test/', 'screenshot:http://b.test/', 'urn:text:http://c.test/'].map((url) => ({
+    url,
+  }));
+  const allow = (pattern) => block(pattern, { policyId: 0 });
+  const { visible } = await collectionWith(captures, [
+    block('*'),
+    block('a.test'),
+    allow('screenshot:*'),
+    allow('c.test'),
+    block('urn:*'),
+  ]);
+  expect(await visible()).toEqual(['screenshot:http://b.test/']);
+});

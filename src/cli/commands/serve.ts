@@ -3,7 +3,8 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { SpinifexError } from '../../errors.ts';
 import type { Settings } from '../../server/settings.ts';
-import { defaultMaxOpenFiles } from '../machine.ts';
+import { activatedSockets, defaultMaxOpenFiles } from '../machine.ts';
+import { replicationFlags, replicationSettings } from '../replication-settings.ts';
 import { securityFlags, securitySettings } from '../security-settings.ts';
 import { serverFlags } from '../server-flags.ts';
 import { applySettingsFile } from '../settings-file.ts';
@@ -13,7 +14,7 @@ const UNSUPPORTED_VARIABLES = ['PANDORA_HACKS', 'CDX_PLUS_WORKAROUND', 'FILTER_P
 
 /** Makes serving what a command does. */
 export function defineServe(command: Command): void {
-  for (const option of [...serverFlags(), ...securityFlags()]) command.addOption(option);
+  for (const option of [...serverFlags(), ...securityFlags(), ...replicationFlags()]) command.addOption(option);
   command.option('--config <file>', 'YAML file of these settings, keyed by their long names');
   command.action(() => serve(settingsOf(command, process.env)));
 }
@@ -28,7 +29,7 @@ export function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Se
   return {
     bind: given.bind,
     port: given.port,
-    inheritSocket: given.inheritSocket ?? false,
+    fd: activatedSockets(environment)[0] ?? (given.inheritSocket ? 0 : undefined),
     dataDir,
     contextPath: given.contextPath ?? '',
     threads: given.threads ?? availableParallelism(),
@@ -46,6 +47,7 @@ export function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Se
     jsonHeader: given.jsonHeader,
     verbose: given.verbose ?? false,
     ...securitySettings(given, environment),
+    ...replicationSettings(given, environment),
   };
 }
 

@@ -18,7 +18,7 @@ export async function checkAccess(
   const book = await collection.rules.book();
   const rules = book.rulesFor(placesOf(url));
   let robotflags = '';
-  if (rules.some(({ rule }) => rule.robotflags)) {
+  if ([...rules.specific.flat(), ...rules.universal].some(({ rule }) => rule.robotflags)) {
     const query = {
       ...plainQuery(collection.canonicaliser.keyOf(url), 'exact'),
       from: timestamp,

@@ -1,6 +1,6 @@
-import type { Criteria, Viewing } from '../../access/criteria.ts';
+import type { Viewing } from '../../access/criteria.ts';
 import { placeOfKey, placesOf } from '../../access/patterns.ts';
-import type { RuleBook } from '../../access/rule-book.ts';
+import type { Candidates, RuleBook } from '../../access/rule-book.ts';
 import { secondsOf } from '../../cdx/timestamp.ts';
 import { Rare } from '../../codec/capture-value.ts';
 import type { StoredCapture } from '../../codec/stored-capture.ts';
@@ -10,11 +10,16 @@ import type { Collection } from '../collection.ts';
 /** Takes a slice, and gives the captures that may be seen. */
 export type Gate = (captures: StoredCapture[]) => Promise<StoredCapture[]>;
 
-/** Hides the captures of withdrawn files, and at an access point those that its rules block. */
-export function gateOf(collection: Collection, accessPoint: string | undefined, askedKey?: string): Gate {
-  if (accessPoint === undefined) return async (captures) => captures;
-  // The book is asked for again with each slice, so that a takedown also stops a scan that is under way.
-  return async (captures) => {
+/** Hides the captures of withdrawn files, and at an access point those that its rules block. Make it before the scan. */
+export async function gateOf(collection: Collection, accessPoint: string | undefined, askedKey: string): Promise<Gate> {
+  // A scan sees the store as it was, so it may still find captures whose sweep has since ended.
+  const withdrawnBefore = await collection.files.withdrawn();
+  // The rest is asked again for each slice, so that a takedown also stops a scan that is under way.
+  return async (scanned) => {
+    const withdrawn = await collection.files.withdrawn();
+    const isKept = ({ fileId }: StoredCapture): boolean => !withdrawn.has(fileId) && !withdrawnBefore.has(fileId);
+    const captures = withdrawn.size + withdrawnBefore.size > 0 ? scanned.filter(isKept) : scanned;
+    if (accessPoint === undefined) return captures;
     const book = await collection.rules.book();
     return book.rules.size === 0 ? captures : new Judge(book, accessPoint).sift(captures, askedKey);
   };
@@ -25,17 +30,17 @@ export class Judge {
   readonly #accessPoint: string;
   readonly #now = Date.now();
   #url: string | undefined;
-  #rules: readonly Criteria[] = [];
+  #rules: Candidates = { specific: [], universal: [] };
 
   constructor(book: RuleBook, accessPoint: string) {
     this.#book = book;
     this.#accessPoint = accessPoint;
   }
 
-  sift(captures: readonly StoredCapture[], askedKey: string | undefined): StoredCapture[] {
+  sift(captures: readonly StoredCapture[], askedKey: string): StoredCapture[] {
     return captures.filter((capture) => {
       if (!this.#allows(capture)) return false;
-      if (capture.listedUnder === undefined || askedKey === undefined) return true;
+      if (capture.listedUnder === undefined) return true;
       // An alias must not answer for a blocked URL, nor name one.
       if (!this.#allowsAs(capture.listedUnder, capture)) capture.listedUnder = askedKey;
       return this.#allowsAs(askedKey, capture);
@@ -46,7 +51,7 @@ export class Judge {
     const { url } = capture;
     if (url !== this.#url) this.#rules = this.#book.rulesFor(placesOf(url));
     this.#url = url;
-    if (this.#rules.length > 0 && !this.#decide(this.#rules, url, capture)) return false;
+    if (!this.#decide(this.#rules, url, capture)) return false;
     // OutbackCDX stored a question mark for each letter beyond ASCII, and only the key still has them.
     return (
       !url.includes('?') ||
@@ -65,7 +70,7 @@ export class Judge {
     );
   }
 
-  #decide(rules: readonly Criteria[], url: string, capture: StoredCapture): boolean {
+  #decide(rules: Candidates, url: string, capture: StoredCapture): boolean {
     return this.#book.decide(rules, viewingOf(capture, url, this.#now), this.#accessPoint).allowed;
   }
 }

@@ -36,10 +36,6 @@ export function storedRange({ from, below }: KeyRange): KeyRange {
   return { from: from?.slice(0, URL_KEY_HEAD), below: long ? startingWith(below.slice(0, URL_KEY_HEAD)).below : below };
 }
 
-export function includes({ from = '', below }: KeyRange, key: Key): boolean {
-  return key >= from && (below === undefined || key < below);
-}
-
 /** What is left of a scan when it has come to `key`. */
 export function restFrom(range: KeyRange, key: Key): KeyRange {
   if (!range.reverse) return { ...range, from: key > (range.from ?? '') ? key : range.from };

@@ -46,9 +46,9 @@ async function* firstCaptures(
   limits: Limits,
   ending: Ending,
 ): AsyncGenerator<StoredCapture[]> {
+  const gate = await gateOf(collection, limits.accessPoint, query.urlKey);
   const plan = await planOf(collection, query, limits.pace);
   const { scan } = plan;
-  const gate = gateOf(collection, limits.accessPoint, query.urlKey);
   const revisits = query.resolveRevisits ? new RevisitResolver(collection, plan.group, gate, limits.pace) : undefined;
   try {
     const select = selector(collection, query, plan, gate, revisits);

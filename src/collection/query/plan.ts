@@ -1,12 +1,13 @@
 import { LAST_TIMESTAMP } from '../../cdx/timestamp.ts';
 import type { StoredCapture } from '../../codec/stored-capture.ts';
 import type { Scan } from '../../store/store.ts';
+import { includes } from '../../store/store.ts';
 import type { AliasGroup } from '../aliases.ts';
 import type { Collection } from '../collection.ts';
 import type { Pace } from '../pace.ts';
 import { CaptureScan } from './capture-scan.ts';
 import { ClosestScan, hasLongHistory } from './closest-scan.ts';
-import { includes, isTooFine, restFrom, storedRange, urlKeyRange } from './key-range.ts';
+import { isTooFine, restFrom, storedRange, urlKeyRange } from './key-range.ts';
 import { MergedScan } from './merged-scan.ts';
 import type { Query } from './query.ts';
 import { type Strand, strandsOf } from './strands.ts';

@@ -1,11 +1,13 @@
 import type { Batch, EntryCursor } from '../../codec/batch.ts';
+import { ANY_HASH } from '../../codec/batch.ts';
 import { ByteWriter } from '../../codec/byte-writer.ts';
 import { boundedUrlKey, HASH_SIZE, parseStem, stemOf } from '../../codec/capture-key.ts';
+import { StoredCapture } from '../../codec/stored-capture.ts';
 import { writeVarint } from '../../codec/varint.ts';
 import { type Key, keyOf, type Store, slicesOf, startingWith, type Write } from '../../store/store.ts';
 import { accessWrites } from '../access/records.ts';
 import { Aliases, aliasWrites } from '../aliases.ts';
-import { fileWrites, readFileId } from '../file-names.ts';
+import { fileWrites, readFileId, withdrawalWrites } from '../file-names.ts';
 import { fieldWrite, type IndexVersion, metaWrite, readMeta } from '../meta.ts';
 import { pacer } from '../pace.ts';
 
@@ -30,6 +32,13 @@ export async function applyBatches(
   else for (const part of parts) await store.writeEach(part);
 }
 
+/** The rows that a batch's captures have in a store that it has been applied to. */
+export async function capturesAsStored(store: Store, indexVersion: IndexVersion, batch: Batch): Promise<Write[]> {
+  const applier = new BatchApplier(store, indexVersion);
+  await applier.take(batch);
+  return applier.parts.flatMap((part) => [...part]).filter(({ space }) => space === 'captures');
+}
+
 const ARENA_SIZE = 64 * 1024;
 /** Holds the bytes of keys. A full one is left to the garbage collector, so that they never change. */
 let arena = new ByteWriter(ARENA_SIZE);
@@ -48,9 +57,13 @@ class BatchApplier {
     this.#onePerSecond = indexVersion === 3;
   }
 
-  /** A batch that deletes, or changes aliases or rules, looks at the store, so it must be the only one. */
+  /** A batch that deletes, or changes anything but captures, looks at the store, so it must be the only one. */
   async take(batch: Batch): Promise<void> {
-    const { action, files, fields, aliases, access } = batch.heading;
+    const { action, files, fields, aliases, access, withdraw = [] } = batch.heading;
+    for (const name of withdraw) {
+      const id = await readFileId(this.#store, name);
+      if (id !== undefined) this.parts.push(withdrawalWrites(id, name));
+    }
     if (access) this.parts.push(await accessWrites(this.#store, access));
     const fileIds: (number | undefined)[] = [0];
     for (const name of files) fileIds.push(await (action === 'add' ? this.#idFor(name) : this.#knownId(name)));
@@ -101,10 +114,14 @@ class BatchApplier {
         key += Buffer.from(keyWithLocator(batch, entry, fileId)).toString('latin1', entry.placeStart - entry.stemStart);
       }
       // A line with only the fields of CDX11 also stands for the captures that have more.
-      if (this.#onePerSecond || (placeSize !== 0 && placeSize !== HASH_SIZE)) writes.push({ space: 'captures', key });
+      if (this.#onePerSecond || (placeSize > ANY_HASH && placeSize !== HASH_SIZE))
+        writes.push({ space: 'captures', key });
       else {
-        for await (const rows of slicesOf(this.#store.scan('captures', startingWith(key)))) {
-          for (const row of rows) writes.push({ space: 'captures', key: keyOf(row) });
+        for await (const rows of slicesOf(
+          this.#store.scan('captures', startingWith(placeSize === ANY_HASH ? key.slice(0, -1) : key)),
+        )) {
+          const doomed = placeSize === ANY_HASH ? rows.filter((row) => !new StoredCapture(row).isLocated) : rows;
+          for (const row of doomed) writes.push({ space: 'captures', key: keyOf(row) });
         }
       }
     }

@@ -1,13 +1,18 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { Batch, headingOnly } from '../../codec/batch.ts';
 import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
 import { sizeOf } from '../../journal/frames.ts';
-import { Journal } from '../../journal/journal.ts';
+import { Journal, type Retention } from '../../journal/journal.ts';
+import type { Spooled } from '../../journal/spool.ts';
 import type { Store } from '../../store/store.ts';
 import { type Amendment, changesFor } from '../access/amendment.ts';
 import { type Format, metaWrite, readMeta } from '../meta.ts';
 import { checkAliases, type Scratch } from './alias-cycles.ts';
+import { Background } from './background.ts';
 import { applyBatches } from './batch-applier.ts';
+import { ChangeLog } from './change-log.ts';
+import { sweepSome } from './sweep.ts';
 import type { Change } from './writer.ts';
 
 const MIB = 1024 * 1024;
@@ -16,58 +21,72 @@ const GROUP_SIZE = 2 * MIB;
 /** The store is flushed after this much of the journal, which bounds the replay after a crash. */
 const FLUSH_SIZE = 32 * MIB;
 const RETRY_MS = 1000;
+const UPKEEP_MS = 60_000;
 
 export interface WriterParts {
   readonly store: Store;
   readonly format: Format;
   readonly scratch: Scratch;
+  readonly retention: Retention;
   readonly log: Logger;
 }
 
 /** Gives the changes to one collection their order: each goes to the journal, and then to the store. */
 export class CollectionWriter {
   readonly format: Format;
+  readonly store: Store;
+  readonly changeLog: ChangeLog;
+  readonly jobs: Background;
   readonly #parts: WriterParts;
   readonly #journal: Journal;
+  readonly #upkeep = setInterval(() => this.#keepUp(), UPKEEP_MS).unref();
   #applied: number;
+  /** The last frame that a crash could not undo in the store. */
+  #durable: number;
+  #isClosing = false;
   #unflushedSize = 0;
   #queue: Promise<unknown> = Promise.resolve();
   /** Loads that will share the frame that is last in the queue. */
   #group: { batches: Uint8Array[]; size: number; done: Promise<void> } | undefined;
-  #flushing: Promise<void> | undefined;
-  #compacting: Promise<void> | undefined;
   #retry: NodeJS.Timeout | undefined;
 
   /** Opens the journal, and replays what a crash left in it. */
   static async open(journalFolder: string, parts: WriterParts): Promise<CollectionWriter> {
     const applied = (await readMeta(parts.store, 'applied')) ?? 0;
-    const writer = new CollectionWriter(parts, await Journal.open(journalFolder, applied), applied);
+    const journal = await Journal.open(journalFolder, applied);
+    const writer = new CollectionWriter(parts, journal, await ChangeLog.open(parts.store, journal), applied);
     await writer.#catchUp();
+    writer.#sweep();
     return writer;
   }
 
-  private constructor(parts: WriterParts, journal: Journal, applied: number) {
+  private constructor(parts: WriterParts, journal: Journal, changeLog: ChangeLog, applied: number) {
     this.format = parts.format;
+    this.store = parts.store;
+    this.changeLog = changeLog;
+    this.jobs = new Background(parts.log);
     this.#parts = parts;
     this.#journal = journal;
-    this.#applied = applied;
+    this.#applied = this.#durable = applied;
   }
 
   commit(change: Change): Promise<void> {
     if ('batch' in change && onlyAddsCaptures(change.batch)) return this.#joinGroup(change.batch);
     this.#group = undefined;
     return this.#inTurn(async () => {
-      await checkAliases(change, this.#parts.store, this.#parts.scratch);
-      if ('batch' in change) return this.#append([change.batch]);
-      await this.#journal.adopt(change.spooled);
-      await this.#catchUp();
-      await this.#startFlush();
+      await checkAliases(change, this.store, this.#parts.scratch);
+      await ('batch' in change ? this.#append([change.batch]) : this.#adopt(change.spooled));
     });
+  }
+
+  /** Commits a frame, or a spool of them, that a primary has checked already. */
+  replicate(frames: readonly Uint8Array[] | Spooled): Promise<void> {
+    return this.#inTurn(() => ('path' in frames ? this.#adopt(frames) : this.#append(frames)));
   }
 
   amend(amendment: Amendment): Promise<number[]> {
     return this.#inTurn(async () => {
-      const access = await changesFor(this.#parts.store, amendment);
+      const access = await changesFor(this.store, amendment);
       if (access.length > 0) await this.#append([headingOnly({ access })]);
       return access.map(({ id }) => id);
     });
@@ -108,9 +127,19 @@ export class CollectionWriter {
   }
 
   async #append(batches: readonly Uint8Array[]): Promise<void> {
+    await this.changeLog.beginEpoch();
     await this.#journal.append(batches);
+    this.changeLog.announce();
     await this.#apply(batches);
     if (this.#unflushedSize > FLUSH_SIZE) await this.#startFlush();
+  }
+
+  async #adopt(spooled: Spooled): Promise<void> {
+    await this.changeLog.beginEpoch();
+    await this.#journal.adopt(spooled);
+    this.changeLog.announce();
+    await this.#catchUp();
+    await this.#startFlush();
   }
 
   async #catchUp(): Promise<void> {
@@ -120,7 +149,11 @@ export class CollectionWriter {
 
   async #apply(batches: readonly Uint8Array[]): Promise<void> {
     const parsed = batches.map((batch) => new Batch(batch));
-    await applyBatches(this.#parts.store, this.format.indexVersion, parsed, [metaWrite('applied', this.#applied + 1)]);
+    const at = this.#applied + 1;
+    const source = parsed.at(-1)?.heading.source;
+    const marks = [...(source ? [metaWrite('source', { ...source, at })] : []), metaWrite('applied', at)];
+    await applyBatches(this.store, this.format.indexVersion, parsed, marks);
+    if (parsed[0]?.heading.withdraw) this.#sweep();
     this.#applied++;
     this.#unflushedSize += sizeOf(batches);
   }
@@ -133,49 +166,76 @@ export class CollectionWriter {
 
   /** Moves what has been applied from memory to tables, in the background, and then lets the journal forget it. */
   async #startFlush(): Promise<void> {
-    if (this.#flushing) return;
+    if (this.jobs.names.includes('flush')) return;
     await this.#journal.seal();
-    const durable = this.#applied;
+    const applied = this.#applied;
     this.#unflushedSize = 0;
-    this.#flushing = this.#inBackground('flush', async () => {
-      await this.#parts.store.flush();
-      await this.#journal.trim(durable);
-    }).finally(() => {
-      this.#flushing = undefined;
+    this.jobs.start('flush', async () => {
+      await this.store.flush();
+      this.#durable = applied;
+      await this.changeLog.trim(applied, this.#parts.retention);
+    });
+  }
+
+  async #flush(): Promise<void> {
+    await this.#inTurn(async () => {
+      await this.jobs.finished('flush');
+      await this.#startFlush();
+    });
+    await this.jobs.finished('flush');
+  }
+
+  #keepUp(): void {
+    this.jobs.start('trim', () => this.changeLog.trim(this.#durable, this.#parts.retention));
+    this.#sweep();
+  }
+
+  /** Removes the captures of withdrawn files, a slice at a time between other changes. */
+  #sweep(): void {
+    this.jobs.start('sweep', async () => {
+      while (!this.#isClosing && (await this.#inTurn(() => sweepSome(this.store)))) await nextTurn();
     });
   }
 
   /** Returns false if a compaction is already running. */
   compact(): boolean {
-    if (this.#compacting) return false;
-    this.#compacting = this.#inBackground('compaction', async () => {
-      await this.#flushing;
-      await this.#inTurn(() => this.#startFlush());
-      await this.#parts.store.compact();
-    }).finally(() => {
-      this.#compacting = undefined;
+    return this.jobs.start('compaction', async () => {
+      await this.#flush();
+      await this.store.compact();
     });
-    return true;
   }
 
-  #inBackground(job: string, work: () => Promise<void>): Promise<void> {
-    return work().catch((error) => this.#parts.log.error(`A ${job} failed: ${messageOf(error)}`));
+  async forgetHistory(): Promise<void> {
+    await this.#flush();
+    await this.#journal.trim(this.#durable);
+  }
+
+  /** Copies the collection, between two changes, into a new folder on the same disk. */
+  checkpoint(folder: string): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.store.checkpoint(folder);
+      this.changeLog.holdFor(folder);
+    });
   }
 
   /** Does not wait for a compaction, which closing the store cancels. */
   async close(): Promise<void> {
+    this.#isClosing = true;
+    clearInterval(this.#upkeep);
+    this.changeLog.announce();
+    await this.jobs.finished('sweep');
     await this.#queue;
     clearTimeout(this.#retry);
-    await this.#flushing;
+    await this.jobs.finished('flush');
     await this.#startFlush();
-    await this.#flushing;
-    await this.#parts.store.close();
+    await this.jobs.finished('flush');
+    await this.store.close();
   }
 }
 
 function onlyAddsCaptures(batch: Uint8Array): boolean {
-  const { action, aliases } = new Batch(batch).heading;
-  return action === 'add' && aliases.length === 0;
+  const { action, aliases, withdraw } = new Batch(batch).heading;
+  return action === 'add' && aliases.length === 0 && !withdraw;
 }
 
 function committedAnyway(cause: unknown): SpinifexError {

@@ -1,14 +1,12 @@
 import { IndexReader } from '../../cdx/index-reader.ts';
 import { plainText } from '../../cdx/plain-text.ts';
-import { BatchBuilder } from '../../codec/batch-builder.ts';
+import { BATCH_SIZE, BatchBuilder } from '../../codec/batch-builder.ts';
 import { noticeFullDisk, SpinifexError } from '../../errors.ts';
 import { Spool } from '../../journal/spool.ts';
 import type { Canonicaliser } from '../../urlkey/canonicaliser.ts';
 import type { Pace } from '../pace.ts';
 import type { Change } from './writer.ts';
 
-/** A load that encodes to more than this goes through the spool. */
-const BATCH_SIZE = 2 * 1024 * 1024;
 const REPORTED_LINES = 100;
 
 export interface LoadOptions {

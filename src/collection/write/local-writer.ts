@@ -1,30 +1,43 @@
 import { rm } from 'node:fs/promises';
-import type { Logger } from 'pino';
+import type { SourcePosition } from '../../codec/batch.ts';
 import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
-import { makeFolder } from '../../journal/durable-files.ts';
-import type { Engine, Store } from '../../store/store.ts';
+import { makeFolder, moveFolder } from '../../journal/durable-files.ts';
+import { InPlaceStore, readOnlyRefusal } from '../../outbackcdx/in-place-store.ts';
 import type { Amendment } from '../access/amendment.ts';
-import { checkCollectionName, type DataDirectory, isCollectionName } from '../data-directory.ts';
-import { checkFormat, type Format, type IndexVersion, metaWrite, newFormat, readMeta } from '../meta.ts';
-import { checkAliases, type Scratch } from './alias-cycles.ts';
+import { checkCollectionName, isCollectionName, noSuchCollection } from '../data-directory.ts';
+import { checkFinished, checkFormat, type Format, type IndexVersion, newFormat } from '../meta.ts';
+import { checkAliases } from './alias-cycles.ts';
+import type { Changes, ChangesRequest } from './change-log.ts';
 import { CollectionWriter } from './collection-writer.ts';
-import type { Change, Writer } from './writer.ts';
+import { type Home, openCollection } from './open-collection.ts';
+import type { Change, CollectionStatus, Writer } from './writer.ts';
 
-export interface LocalWriterOptions {
-  readonly directory: DataDirectory;
-  readonly engine: Engine;
+export interface LocalWriterOptions extends Home {
   /** For new collections. */
   readonly indexVersion: IndexVersion;
   /** The fingerprint of the fuzzy rules in use. */
   readonly fuzzyRules: string;
-  readonly log: Logger;
+  readonly maxOpenFiles: number;
+  /** The collections that follow a primary. */
+  readonly followed: readonly string[];
+  readonly acceptWrites: boolean;
+  /** Has every thread let go of a collection. */
+  forget(name: string): Promise<void>;
+}
+
+interface InPlace {
+  readonly format: Format;
+  readonly store: InPlaceStore;
+  close(): Promise<void>;
 }
 
 /** Owns a data directory: opens, creates, changes and closes its collections. */
 export class LocalWriter implements Writer {
-  readonly #options: LocalWriterOptions;
-  readonly #scratch: Scratch;
-  readonly #writers = new Map<string, Promise<CollectionWriter>>();
+  readonly options: LocalWriterOptions;
+  readonly #open = new Map<string, Promise<CollectionWriter | InPlace>>();
+  /** The collections that are being dropped or replaced. */
+  readonly #leaving = new Set<string>();
+  #isStopping = false;
 
   /** Opens every collection, so that one that cannot be served stops the start and not a later request. */
   static async start(options: LocalWriterOptions): Promise<LocalWriter> {
@@ -32,6 +45,7 @@ export class LocalWriter implements Writer {
     await makeFolder(options.directory.path);
     try {
       for (const name of await writer.list()) await writer.open(name);
+      for (const name of options.followed) if (writer.#isOutbackCdx(name)) throw readOnlyRefusal();
     } catch (error) {
       await writer.close();
       throw error;
@@ -41,79 +55,179 @@ export class LocalWriter implements Writer {
   }
 
   private constructor(options: LocalWriterOptions) {
-    this.#options = options;
-    this.#scratch = { engine: options.engine, folder: options.directory.spool };
+    this.options = options;
   }
 
   async list(): Promise<string[]> {
-    return this.#options.directory.names().filter((name) => this.#exists(name));
+    return this.options.directory.names().filter((name) => this.exists(name));
   }
 
-  #exists(name: string): boolean {
-    const { directory, engine } = this.#options;
-    if (this.#writers.has(name)) return true;
+  exists(name: string): boolean {
+    const { directory, engine } = this.options;
+    if (this.#open.has(name)) return true;
     return isCollectionName(name) && (engine.holdsStore(directory.folderOf(name)) || directory.isOutbackCdx(name));
   }
 
+  /** A new collection must not appear in a directory that is all OutbackCDX's. */
+  #isOutbackCdx(name: string): boolean {
+    const { directory } = this.options;
+    const others = this.exists(name) ? [name] : [...this.#open.keys()];
+    return others.length > 0 && others.every((other) => directory.isOutbackCdx(other));
+  }
+
+  async status(): Promise<CollectionStatus[]> {
+    const statuses: CollectionStatus[] = [];
+    for (const name of await this.list()) {
+      const collection = await this.#collection(name).catch(() => undefined);
+      if (!collection) continue;
+      const { store } = collection;
+      const property = (suffix: string): number => Number(store.property(`rocksdb.${suffix}`) ?? 0);
+      const bytes = property('live-sst-files-size') + property('cur-size-all-mem-tables');
+      const isStalled = property('is-write-stopped') + property('actual-delayed-write-rate') > 0;
+      const jobs = collection instanceof CollectionWriter ? collection.jobs.names : [];
+      statuses.push({
+        name,
+        inPlace: store instanceof InPlaceStore,
+        captures: await store.estimateCount('captures'),
+        bytes,
+        isStalled,
+        jobs,
+      });
+    }
+    return statuses;
+  }
+
   async open(name: string): Promise<Format | undefined> {
-    return this.#exists(name) ? (await this.#writerOf(name)).format : undefined;
+    if (this.exists(name)) return (await this.#collection(name)).format;
+    if (!this.options.followed.includes(name)) return undefined;
+    throw new SpinifexError('unavailable', `Collection ${name} has not been copied from its primary yet`);
+  }
+
+  async checkWritable(name: string): Promise<void> {
+    checkCollectionName(name);
+    if (this.options.followed.length > 0 && !this.options.acceptWrites) {
+      throw new SpinifexError(
+        'forbidden',
+        'This server is a secondary. Write to its primary, or start it with --accept-writes',
+      );
+    }
+    if (this.#isOutbackCdx(name)) throw readOnlyRefusal();
   }
 
   async commit(name: string, change: Change): Promise<void> {
-    checkCollectionName(name);
+    const { engine, directory } = this.options;
     // A load that is refused must not leave a collection behind.
-    if (!this.#exists(name)) await checkAliases(change, undefined, this.#scratch);
-    await (await this.#writerOf(name)).commit(change);
+    if (!(await this.open(name))) await checkAliases(change, undefined, { engine, folder: directory.spool });
+    await (await this.writerOf(name, this.options.indexVersion)).commit(change);
   }
 
   async amend(name: string, amendment: Amendment): Promise<number[]> {
-    return (await this.#writerOf(name)).amend(amendment);
+    return (await this.writerOf(name)).amend(amendment);
   }
 
   async compact(name: string): Promise<boolean> {
-    return (await this.#writerOf(name)).compact();
+    return (await this.writerOf(name)).compact();
   }
 
-  #writerOf(name: string): Promise<CollectionWriter> {
-    let writer = this.#writers.get(name);
-    if (!writer) {
-      writer = this.#openOrCreate(name).catch((cause) => {
-        this.#writers.delete(name);
+  async checkpoint(name: string): Promise<string> {
+    const folder = this.options.directory.temporary();
+    try {
+      await (await this.writerOf(name)).checkpoint(folder);
+    } catch (error) {
+      await rm(folder, { recursive: true, force: true });
+      throw error;
+    }
+    return folder;
+  }
+
+  async position(name: string): Promise<SourcePosition> {
+    return (await this.writerOf(name)).changeLog.position;
+  }
+
+  async changes(name: string, request: ChangesRequest): Promise<Changes> {
+    return (await this.writerOf(name)).changeLog.changes(this.#isStopping ? { ...request, waitSeconds: 0 } : request);
+  }
+
+  async forgetHistory(name: string): Promise<void> {
+    await (await this.writerOf(name)).forgetHistory();
+  }
+
+  async drop(name: string): Promise<void> {
+    if (this.options.followed.includes(name))
+      throw new SpinifexError('forbidden', `Collection ${name} follows a primary`);
+    await this.writerOf(name);
+    await rm(await this.replace(name, undefined), { recursive: true, force: true });
+  }
+
+  /** Puts another folder, or nothing, in a collection's place. Gives the temporary folder that the old one now has. */
+  async replace(name: string, replacement: string | undefined): Promise<string> {
+    const { directory, forget } = this.options;
+    const old = directory.temporary();
+    const collection = this.exists(name) ? await this.writerOf(name) : undefined;
+    if (this.#leaving.has(name)) throw noSuchCollection(name);
+    this.#leaving.add(name);
+    try {
+      await forget(name);
+      this.#open.delete(name);
+      await collection?.close();
+      if (collection) await moveFolder(directory.folderOf(name), old);
+      if (replacement) await moveFolder(replacement, directory.folderOf(name));
+    } finally {
+      this.#leaving.delete(name);
+    }
+    return old;
+  }
+
+  /** Given an index version, it makes the collection if there is none. */
+  async writerOf(name: string, indexVersion?: IndexVersion): Promise<CollectionWriter> {
+    if (!indexVersion && !this.exists(name)) throw noSuchCollection(name);
+    const collection = await this.#collection(name, indexVersion);
+    if (collection instanceof CollectionWriter) return collection;
+    throw readOnlyRefusal();
+  }
+
+  #collection(name: string, indexVersion = this.options.indexVersion): Promise<CollectionWriter | InPlace> {
+    if (this.#leaving.has(name))
+      return Promise.reject(new SpinifexError('unavailable', `Collection ${name} is being dropped or replaced`));
+    let collection = this.#open.get(name);
+    if (!collection) {
+      collection = this.#openOrCreate(name, indexVersion).catch((cause) => {
+        this.#open.delete(name);
         const failure = noticeFullDisk(cause);
         const code = failure instanceof SpinifexError ? failure.code : 'unavailable';
         throw new SpinifexError(code, `Cannot open collection ${name}. ${messageOf(failure)}`, { cause });
       });
-      this.#writers.set(name, writer);
+      this.#open.set(name, collection);
     }
-    return writer;
+    return collection;
   }
 
-  async #openOrCreate(name: string): Promise<CollectionWriter> {
-    const { directory, engine, fuzzyRules, log } = this.#options;
-    if (directory.isOutbackCdx(name)) throw new SpinifexError('incompatible', "It is in OutbackCDX's format");
-    await makeFolder(directory.folderOf(name));
-    const store = await engine.open(directory.folderOf(name));
-    try {
-      const format = (await readMeta(store, 'format')) ?? (await this.#initialise(store));
+  async #openOrCreate(name: string, indexVersion: IndexVersion): Promise<CollectionWriter | InPlace> {
+    const { directory, fuzzyRules, maxOpenFiles } = this.options;
+    const fresh = newFormat(indexVersion, fuzzyRules);
+    if (directory.isOutbackCdx(name)) {
+      const store = await InPlaceStore.open(directory.folderOf(name), maxOpenFiles);
+      return { store, format: { ...fresh, inPlace: true }, close: () => store.close() };
+    }
+    return openCollection(this.options, name, fresh, async (store, format) => {
+      await checkFinished(store);
       checkFormat(format, fuzzyRules);
-      const parts = { store, format, scratch: this.#scratch, log: log.child({ collection: name }) };
-      return await CollectionWriter.open(directory.journalOf(name), parts);
-    } catch (error) {
-      await store.close();
-      throw error;
-    }
+    });
   }
 
-  async #initialise(store: Store): Promise<Format> {
-    const format = newFormat(this.#options.indexVersion, this.#options.fuzzyRules);
-    await store.write([metaWrite('format', format)]);
-    await store.flush();
-    return format;
+  async #opened(): Promise<(CollectionWriter | InPlace)[]> {
+    const settled = await Promise.allSettled(this.#open.values());
+    return settled.flatMap((one) => (one.status === 'fulfilled' ? [one.value] : []));
+  }
+
+  /** Ends the long polls, which would otherwise hold up a stop. */
+  async stopWaiting(): Promise<void> {
+    this.#isStopping = true;
+    for (const collection of await this.#opened())
+      if (collection instanceof CollectionWriter) collection.changeLog.announce();
   }
 
   async close(): Promise<void> {
-    for (const opened of await Promise.allSettled(this.#writers.values())) {
-      if (opened.status === 'fulfilled') await opened.value.close();
-    }
+    for (const collection of await this.#opened()) await collection.close();
   }
 }

@@ -1,20 +1,43 @@
+import type { SourcePosition } from '../../codec/batch.ts';
 import type { Spooled } from '../../journal/spool.ts';
 import type { Amendment } from '../access/amendment.ts';
 import type { Format } from '../meta.ts';
+import type { Changes, ChangesRequest } from './change-log.ts';
 
 /** A load or a deletion, parsed and encoded: one batch in memory, or any number on disk. */
 export type Change = { readonly batch: Uint8Array } | { readonly spooled: Spooled; readonly addsAliases: boolean };
+
+export interface CollectionStatus {
+  readonly name: string;
+  /** Whether it is served from OutbackCDX's own files. */
+  readonly inPlace: boolean;
+  /** An estimate. */
+  readonly captures: number;
+  readonly bytes: number;
+  /** Whether writes are being held back until compaction catches up. */
+  readonly isStalled: boolean;
+  readonly jobs: readonly string[];
+}
 
 /** What any thread may ask of the one that writes. Arguments and results are plain data. */
 export interface Writer {
   /** The names of the collections, sorted. */
   list(): Promise<string[]>;
+  status(): Promise<CollectionStatus[]>;
   /** Readies a collection for reading, if there is one of that name. */
   open(name: string): Promise<Format | undefined>;
+  /** Throws if clients may not change the collection. The answer holds until the server stops. */
+  checkWritable(name: string): Promise<void>;
   /** Makes a change durable and visible, all or nothing. Creates the collection if need be. */
   commit(name: string, change: Change): Promise<void>;
   /** Changes rules or policies, all or nothing, and gives their ids. */
   amend(name: string, amendment: Amendment): Promise<number[]>;
+  drop(name: string): Promise<void>;
   /** Starts a compaction, unless one is running. */
   compact(name: string): Promise<boolean>;
+  /** Copies a collection into a new temporary folder, which the caller must move or remove. */
+  checkpoint(name: string): Promise<string>;
+  position(name: string): Promise<SourcePosition>;
+  changes(name: string, request: ChangesRequest): Promise<Changes>;
+  forgetHistory(name: string): Promise<void>;
 }

@@ -1,13 +1,13 @@
 import { DEFAULT_ACCESSES, importAclj } from '../../access/aclj.ts';
 import { BLANK_RULE, type Rule, type Stored } from '../../access/rule.ts';
-import { importRule, type RuleImport, readPolicy } from '../../access/rule-json.ts';
+import { importRule, type RuleImport, readPolicy, withoutClashes } from '../../access/rule-json.ts';
 import { CSV_HEADER, csvRow, mentions, RULE_ORDERS, sortRules } from '../../access/rule-lists.ts';
 import type { Amendment } from '../../collection/access/amendment.ts';
 import { type HistoryEntry, recordsOf } from '../../collection/access/records.ts';
 import { type Answer, jsonAnswer, jsonListAnswer, TEXT, textAnswer } from '../../dialects/answer.ts';
 import { quote, SpinifexError } from '../../errors.ts';
 import { parseJson, textOf } from '../request-body.ts';
-import { type Call, collectionOf, type Route } from '../route.ts';
+import { type Call, collectionOf, type Route, writableCollection } from '../route.ts';
 import { shownRule } from './access-checks.ts';
 
 const DONE = textAnswer('');
@@ -15,7 +15,7 @@ const MOST_PROBLEMS = 1000;
 const SLICE_RULES = 256;
 
 async function amend(call: Call, amendment: Amendment): Promise<number[]> {
-  return call.services.writer.amend((await collectionOf(call)).name, amendment);
+  return call.services.writer.amend((await writableCollection(call)).name, amendment);
 }
 
 /** OutbackCDX gives a new id as text, and for one that was given says nothing. */
@@ -29,7 +29,7 @@ function idIn({ path }: Call, kind: string, exists: (id: number) => boolean = ()
 }
 
 /** Tells the three formats apart by their first character, since clients label them as anything. */
-export async function rulesIn({ request, parameters, pace }: Call): Promise<RuleImport & { isSingle?: boolean }> {
+export async function rulesIn({ request, parameters, pace }: Call): Promise<RuleImport> {
   const text = await textOf(request);
   const [opening] = /\S/.exec(text) ?? [];
   if (!opening) throw new SpinifexError('bad-body', 'The body is empty. Send JSON, access oracle XML or an .aclj file');
@@ -44,9 +44,11 @@ export async function rulesIn({ request, parameters, pace }: Call): Promise<Rule
 }
 
 async function postRules(call: Call): Promise<Answer> {
-  await collectionOf(call);
+  const collection = await writableCollection(call);
   const skips = call.parameters.choice('badLines', ['error', 'skip']) === 'skip';
-  const { rules, problems, isSingle } = await rulesIn(call);
+  const found = await rulesIn(call);
+  const { rules, problems } = withoutClashes(found, await collection.rules.book());
+  const { isSingle } = found;
   if (problems.length > 0 && !skips) return { ...jsonAnswer(problems.slice(0, MOST_PROBLEMS)), status: 400 };
   const ids = await amend(call, { user: call.user.name, rules });
   if (skips) return jsonAnswer({ ids, skipped: problems });
@@ -175,7 +177,7 @@ export const ACCESS_ROUTES: readonly Route[] = [
     role: 'policies_edit',
     example: { body: { name: 'On site', accessPoints: ['onsite', 'staff'] } },
     async answer(call) {
-      await collectionOf(call);
+      await writableCollection(call);
       const policy = readPolicy(parseJson(await textOf(call.request, 1024 * 1024)));
       const [id] = await amend(call, { user: call.user.name, policy });
       return saved(policy.id, id);

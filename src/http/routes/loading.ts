@@ -1,8 +1,8 @@
-import { checkCollectionName } from '../../collection/data-directory.ts';
 import { checkLoadSize, type LoadOptions, type LoadReport, load } from '../../collection/write/load.ts';
 import { type Answer, TEXT, textAnswer } from '../../dialects/answer.ts';
 import { chunksOf } from '../request-body.ts';
 import type { Call, Route } from '../route.ts';
+import { writableCollection } from '../route.ts';
 
 async function loadBody(
   { services, request, path, parameters, pace }: Call,
@@ -20,6 +20,7 @@ async function loadBody(
     pace,
   };
   const report = await load(chunksOf(request), options, (change) => writer.commit(path.collection, change));
+  services.metrics.loaded(path.collection, action, report);
   return textAnswer(`${action === 'add' ? 'Added' : 'Deleted'} ${report.records} records\n${describeSkipped(report)}`);
 }
 
@@ -42,7 +43,7 @@ export const LOADING_ROUTES: readonly Route[] = [
     example: { body: EXAMPLE_LINE },
     produces: TEXT,
     async answer(call) {
-      checkCollectionName(call.path.collection);
+      await call.services.catalogue.checkWritable(call.path.collection);
       return loadBody(call, 'add');
     },
   },
@@ -55,7 +56,7 @@ export const LOADING_ROUTES: readonly Route[] = [
     example: { body: EXAMPLE_LINE },
     produces: TEXT,
     async answer(call) {
-      await call.services.catalogue.get(call.path.collection);
+      await writableCollection(call);
       return loadBody(call, 'delete');
     },
   },

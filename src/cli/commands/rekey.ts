@@ -1,0 +1,47 @@
+import type { Command } from 'commander';
+import { checkFinished, readMeta } from '../../collection/meta.ts';
+import { readOnlyRefusal } from '../../outbackcdx/in-place-store.ts';
+import { type Rekeyed, rekeyStore } from '../../upkeep/rekey.ts';
+import { Canonicaliser } from '../../urlkey/canonicaliser.ts';
+import { FuzzyRules } from '../../urlkey/fuzzy-rules.ts';
+import { forEachCollection } from '../offline.ts';
+import { placeAt } from '../places.ts';
+import { count } from '../progress.ts';
+import { compressionFlag, fuzzyRulesFlag } from '../server-flags.ts';
+
+export function defineRekey(program: Command): void {
+  program
+    .command('rekey')
+    .description("Key a stopped server's captures by other fuzzy rules, or without -y by none. Run it again to resume")
+    .argument('<data-dir>', 'or a MongoDB address')
+    .addOption(fuzzyRulesFlag())
+    .addOption(compressionFlag())
+    .addHelpText('after', '\nExample:\n  spinifex rekey /srv/spinifex -y rules.yaml')
+    .action(rekey);
+}
+
+async function rekey(
+  address: string,
+  { fuzzyRules, compression }: { fuzzyRules?: string; compression: 'snappy' | 'zstd' },
+): Promise<void> {
+  const canonicaliser = new Canonicaliser(fuzzyRules === undefined ? FuzzyRules.NONE : FuzzyRules.parse(fuzzyRules));
+  const place = await placeAt(address, compression);
+  await forEachCollection(await place.names(), async (name, reporter) => {
+    if (place.outbackCdx(name)) throw readOnlyRefusal();
+    return place.read(name, async (store, format) => {
+      if ((await readMeta(store, 'unfinished'))?.command !== 'rekey') await checkFinished(store);
+      return describe(await rekeyStore(store, format, canonicaliser, reporter));
+    });
+  });
+  await place.close();
+}
+
+function describe(outcome: Rekeyed | undefined): string {
+  if (!outcome) return 'keyed by these rules already';
+  const { moved, crowded, unsureAliases } = outcome;
+  const left = crowded ? `. ${count(crowded)} kept the old key, as the new one has a capture in the same second` : '';
+  const unsure = unsureAliases
+    ? `. Load again the ${count(unsureAliases, 'alias')} with a fuzzy key, which cannot be recomputed`
+    : '';
+  return `${count(moved, 'capture')} moved${left}${unsure}`;
+}

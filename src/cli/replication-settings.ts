@@ -1,0 +1,58 @@
+import { resolve } from 'node:path';
+import { Option, type OptionValues } from 'commander';
+import { RemoteCollection } from '../client/remote-collection.ts';
+import { checkCollectionName } from '../collection/data-directory.ts';
+import { SpinifexError } from '../errors.ts';
+import type { Retention } from '../journal/journal.ts';
+import type { Settings } from '../server/settings.ts';
+import { flag, repeatable } from './flags.ts';
+import { byteSize, nonEmpty, wholeNumber } from './values.ts';
+
+const DEFAULT_RETENTION: Retention = { seconds: 86_400, bytes: 1024 ** 3 };
+
+export function replicationFlags(): Option[] {
+  return [
+    repeatable(
+      '--primary <collection-url>',
+      'follow this collection of Spinifex or OutbackCDX, with any token in SPINIFEX_TOKEN',
+      nonEmpty,
+    ),
+    new Option('--accept-writes', "take clients' writes on a secondary too"),
+    flag(
+      '--update-interval <seconds>',
+      'how often OutbackCDX is polled, and how long a poll of Spinifex waits',
+      wholeNumber(1, 86_400),
+      '10',
+    ),
+    flag('--batch-size <size>', 'changes to fetch at a time', byteSize, '10M'),
+    flag(
+      '--replication-window <seconds>',
+      'history kept for secondaries; 0 keeps all (default: a day, up to 1G)',
+      wholeNumber(0),
+    ),
+    flag('--checkpoint-dir <folder>', 'where checkpoints go', nonEmpty),
+  ];
+}
+
+type ReplicationSettings = Pick<
+  Settings,
+  'primaries' | 'primaryToken' | 'acceptWrites' | 'updateInterval' | 'batchSize' | 'retention' | 'checkpointDir'
+>;
+
+export function replicationSettings(given: OptionValues, environment: NodeJS.ProcessEnv): ReplicationSettings {
+  const primaries: string[] = given.primary ?? [];
+  const names = primaries.map((url) => new RemoteCollection(url).name);
+  for (const name of names) checkCollectionName(name);
+  if (new Set(names).size < names.length)
+    throw new SpinifexError('bad-setting', 'Two primaries have collections of one name');
+  const window = given.replicationWindow;
+  return {
+    primaries,
+    primaryToken: environment.SPINIFEX_TOKEN,
+    acceptWrites: given.acceptWrites ?? false,
+    updateInterval: given.updateInterval,
+    batchSize: given.batchSize,
+    retention: window === undefined ? DEFAULT_RETENTION : { seconds: window || Infinity, bytes: Infinity },
+    checkpointDir: given.checkpointDir && resolve(given.checkpointDir),
+  };
+}

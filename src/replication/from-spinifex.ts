@@ -1,0 +1,118 @@
+import { rm } from 'node:fs/promises';
+import { Refusal } from '../client/remote-collection.ts';
+import { Batch, headingOnly, type SourcePosition } from '../codec/batch.ts';
+import { checkFormat, metaWrite, readMeta } from '../collection/meta.ts';
+import { SpinifexError } from '../errors.ts';
+import { moveFolder } from '../journal/durable-files.ts';
+import { Spool } from '../journal/spool.ts';
+import { IDLE_SECONDS, type Link } from './link.ts';
+import { EPOCH_HEADER, HEAD_HEADER, receiveChanges, receiveSnapshot } from './wire.ts';
+
+/** Takes changes from wherever the collection can go on from. If it has no such place, it copies a snapshot. */
+export async function followSpinifex(link: Link): Promise<void> {
+  const { writer, primary } = link;
+  let holdsOwnWrites = false;
+  if (writer.exists(primary.name)) {
+    const { store, changeLog } = await writer.writerOf(primary.name);
+    const source = await readMeta(store, 'source');
+    holdsOwnWrites = source?.at !== changeLog.position.sequence || writer.options.acceptWrites;
+    const mayResume = source?.epoch && (!holdsOwnWrites || writer.options.acceptWrites);
+    // A checkpoint of the primary shares its history, so its own position is one there too.
+    const position = await firstKnown(link, [...(mayResume ? [source] : []), changeLog.position]);
+    if (position) return takeChanges(link, position).catch(unlessGone);
+  }
+  await copySnapshot(link, holdsOwnWrites);
+}
+
+function unlessGone(error: unknown): undefined {
+  if (!(error instanceof Refusal && error.status === 410)) throw error;
+}
+
+function changesPath({ sequence, epoch = '' }: SourcePosition, size: number, wait: number): string {
+  return `/changes?format=spinifex&since=${sequence}&epoch=${encodeURIComponent(epoch)}&size=${size}&wait=${wait}`;
+}
+
+async function firstKnown(
+  { primary, signal }: Link,
+  positions: readonly SourcePosition[],
+): Promise<SourcePosition | undefined> {
+  for (const position of positions) {
+    const answer = await primary
+      .send('GET', changesPath(position, 1, 0), { signal, idleSeconds: IDLE_SECONDS })
+      .catch(unlessGone);
+    if (answer?.destroy()) return position;
+  }
+  return undefined;
+}
+
+async function takeChanges(link: Link, start: SourcePosition): Promise<void> {
+  const { primary, writer, signal, batchSize, updateInterval } = link;
+  const collection = await writer.writerOf(primary.name);
+  let position = start;
+  /** Holds a large load until all of it is here, so that a secondary that is promoted never has half of one. */
+  let spool: Spool | undefined;
+  try {
+    for (let wait = 0; !signal.aborted; wait = Math.ceil(updateInterval)) {
+      const answer = await primary.send('GET', changesPath(position, batchSize, wait), {
+        signal,
+        idleSeconds: wait + IDLE_SECONDS,
+      });
+      const head = Number(answer.headers[HEAD_HEADER]);
+      if (Number.isNaN(head)) throw new SpinifexError('unavailable', 'The primary is no longer a Spinifex server');
+      link.onBehind(head - position.sequence);
+      for await (const frame of receiveChanges(answer)) {
+        position = { sequence: position.sequence + 1, epoch: String(answer.headers[EPOCH_HEADER]) };
+        const batches = frame.batches.filter((batch) => !new Batch(batch).heading.source);
+        if (frame.continued) {
+          spool ??= await Spool.create(writer.options.directory.spool);
+          await spool.add(...batches);
+          continue;
+        }
+        batches.push(headingOnly({ source: position }));
+        await collection.replicate(spool ? await spool.finish(...batches) : batches);
+        await spool?.discard();
+        spool = undefined;
+        link.onBehind(head - position.sequence);
+      }
+    }
+  } finally {
+    await spool?.discard();
+  }
+}
+
+async function copySnapshot(link: Link, keepOld: boolean): Promise<void> {
+  const { primary, writer, signal, log } = link;
+  const { directory } = writer.options;
+  const folder = directory.temporary();
+  link.onCopying();
+  try {
+    // The primary first finishes any load that it is applying, however long that takes.
+    await receiveSnapshot(await primary.send('GET', '/snapshot', { signal, idleSeconds: 3600 }), folder);
+    await markAsCopy(link, folder);
+    const old = await writer.replace(primary.name, folder);
+    if (keepOld) {
+      const kept = directory.replacedOf(primary.name);
+      await rm(kept, { recursive: true, force: true });
+      await moveFolder(old, kept);
+      log.warn(`Collection ${primary.name} may have held writes that its primary lacks. It has been moved to ${kept}`);
+    }
+    await rm(old, { recursive: true, force: true });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function markAsCopy({ writer }: Link, folder: string): Promise<void> {
+  const store = await writer.options.engine.open(folder);
+  try {
+    const format = await readMeta(store, 'format');
+    if (!format) throw new SpinifexError('corrupt', 'The snapshot holds no collection');
+    checkFormat(format, writer.options.fuzzyRules);
+    const at = (await readMeta(store, 'applied')) ?? 0;
+    const epoch = (await readMeta(store, 'epochs'))?.findLast(({ from }) => from <= at)?.id;
+    await store.write([metaWrite('source', { sequence: at, epoch, at })]);
+    await store.flush();
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,102 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { rocksEngine } from '../../src/store/rocksdb.ts';
+import { firstRow, keyOf, valueIn } from '../../src/store/store.ts';
+import { Loads } from '../support/durability.ts';
+import { line, pages } from '../support/lines.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { spinifex, startServer } from '../support/server.ts';
+
+const checkpoints = scratchFolder();
+const server = await startServer(['--checkpoint-dir', checkpoints]);
+
+test('a checkpoint under load holds whole loads, and verifies', async () => {
+  const loads = new Loads();
+  await loads.send(server, 30_000);
+  const busy = Promise.all(
+    [50, 5000, 30_000].map(async (size) => {
+      for (let times = 0; times < 3; times++) await loads.send(server, size);
+    }),
+  );
+  await loads.send(server, 5000);
+  const acknowledged = loads.sent.filter(({ status }) => status === 200);
+  expect(JSON.parse(await server.post('/c/checkpoint?name=busy'))).toEqual({
+    collection: 'c',
+    name: 'busy',
+    path: join(checkpoints, 'busy/c'),
+  });
+  await busy;
+  for (const load of loads.sent) if (!acknowledged.includes(load)) load.status = 0;
+  expect(await spinifex(['verify', join(checkpoints, 'busy')])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('are sound'),
+  });
+  await loads.check(await startServer([], { dir: join(checkpoints, 'busy') }));
+  const again = await Promise.all(['busy', '..'].map((name) => server.send('POST', `/c/checkpoint?name=${name}`)));
+  expect(again.map(({ status }) => status)).toEqual([409, 400]);
+});
+
+test('verify finds a record that is wrong, and a block that is', async () => {
+  await server.post('/small', pages(500));
+  await server.post('/small/checkpoint?name=spoilt');
+  const dir = join(checkpoints, 'spoilt');
+  const store = await (await rocksEngine({ compression: 'snappy', cacheSize: 1 << 20, maxOpenFiles: -1 })).open(
+    join(dir, 'small'),
+  );
+  const row = await firstRow(store, 'captures', {});
+  await store.write([{ space: 'captures', key: keyOf(row), value: valueIn(row).subarray(0, 9) }]);
+  await store.close();
+  expect(await spinifex(['verify', dir])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/page-0.html.*\n.*1 bad record\n$/),
+  });
+
+  const tables = readdirSync(join(dir, 'small/rocksdb'))
+    .filter((name) => name.endsWith('.sst'))
+    .map((name) => join(dir, 'small/rocksdb', name));
+  const [largest] = tables.sort((a, b) => readFileSync(b).length - readFileSync(a).length);
+  writeFileSync(largest, readFileSync(largest).fill(7, 100, 110));
+  expect(await spinifex(['verify', dir])).toMatchObject({ code: 1, stderr: expect.stringContaining('damaged') });
+});
+
+test('a collection is dropped only when named twice, and can be made anew', async () => {
+  await server.post('/doomed', [line(), '@alias b.test a.test']);
+  await server.get('/doomed?url=a.test');
+  expect((await server.send('DELETE', '/doomed?confirm=true')).status).toBe(400);
+  expect((await server.send('DELETE', '/doomed?confirm=doomed')).status).toBe(200);
+  expect((await server.send('GET', '/doomed')).status).toBe(404);
+  await server.post('/doomed', line({ file: 'new.warc' }));
+  expect([await server.dump('doomed', '&fl=filename'), await server.json('/doomed/aliases')]).toEqual([
+    ['new.warc'],
+    [],
+  ]);
+});
+
+test('metrics are summed over the threads', async () => {
+  await Promise.all(Array.from({ length: 24 }, () => server.post('/counted', pages(2), { connection: 'close' })));
+  const metrics = await server.get('/api/metrics');
+  expect(metrics).toMatch(/^spinifex_records_total{(?=.*"counted").*} 48$/m);
+  expect(metrics).toMatch(/^spinifex_request_duration_seconds_count{.*route="\/:collection"/m);
+});
+
+test('rekey applies other fuzzy rules, and takes them off again', async () => {
+  const rules = ['-y', 'test/data/fuzzy-rules.yaml'];
+  const lines = [line(), line({ url: 'http://feed.example/timeline?after=7&nonce=1&lang=en' }), '@alias a.test b.test'];
+  const plain = await startServer();
+  await plain.post('/c', lines);
+  const original = await plain.dump('c');
+  await plain.stop();
+  const { dir } = plain;
+  await expect(startServer(rules, { dir })).rejects.toThrow('spinifex rekey');
+  expect((await spinifex(['rekey', dir, ...rules])).stdout).toBe('c: 1 capture moved\n');
+  const fuzzy = await startServer(rules, { dir });
+  expect(await fuzzy.rows('/c?url=feed.example/timeline?after=7%26nonce=2%26lang=en&fl=urlkey')).toEqual([
+    'fuzzy:example,feed)/timeline?after=7&lang=en',
+  ]);
+  await fuzzy.stop();
+  await spinifex(['rekey', dir]);
+  const copy = scratchFolder();
+  expect((await spinifex(['migrate', dir, copy])).stdout).toMatch(/^c: 2 captures, migrated and verified/);
+  expect(await (await startServer([], { dir: copy })).dump('c')).toEqual(original);
+});

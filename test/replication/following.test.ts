@@ -1,0 +1,96 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { ROLES } from '../../src/http/auth/roles.ts';
+import { startCable } from '../support/cable.ts';
+import { startIdentity } from '../support/identity.ts';
+import { line, pages } from '../support/lines.ts';
+import { eventually } from '../support/processes.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { startServer } from '../support/server.ts';
+
+const start = (flags = [], options = {}) => startServer(['-t', '1', ...flags], options);
+const follow = ({ url }, flags = [], options = {}) => start(['--primary', `${url}/c`, ...flags], options);
+const urlsIn = (server, name = 'c') => server.dump(name, '&fl=url');
+const holds = (server, urls, name = 'c') => eventually(async () => expect(await urlsIn(server, name)).toEqual(urls));
+const at = (host) => line({ url: `http://${host}/` });
+
+test('a chain of secondaries gets loads and takedowns by long polling, and then writes nothing', async () => {
+  const primary = await start();
+  await primary.post('/c', at('a.test'));
+  // With a poll every hour, only long polling can bring the changes in time.
+  const middle = await follow(primary, ['--update-interval', '3600']);
+  const last = await follow(middle, ['--update-interval', '1']);
+  await holds(last, ['http://a.test/'], 'c/ap/public');
+  await primary.post('/c', at('b.test'));
+  await primary.postJson('/c/access/rules', { policyId: 2, urlPatterns: ['a.test'] });
+  await holds(last, ['http://b.test/'], 'c/ap/public');
+
+  await sleep(1200);
+  expect(await Promise.all([primary, middle, last].map((server) => server.get('/c/sequence')))).toEqual([
+    '3',
+    '3',
+    '3',
+  ]);
+  expect(await last.get('/api/metrics')).toContain('spinifex_replication_lag_seconds{collection="c"} 0');
+  for (const path of ['/c', '/other', '/c/access/rules'])
+    expect((await last.send('POST', path, line())).status).toBe(403);
+  expect(await primary.send('GET', '/c/changes?size=10485760&since=0')).toMatchObject({
+    status: 409,
+    text: expect.stringContaining('OutbackCDX cannot follow'),
+  });
+  expect((await primary.stop()).code).toBe(0);
+  expect((await middle.send('GET', '/api/ready')).status).toBe(200);
+});
+
+test('a secondary is unready without the token that its primary needs', async () => {
+  const identity = await startIdentity();
+  const admin = await identity.sign({ roles: ROLES });
+  const primary = await start(identity.flags);
+  await primary.post('/c', pages(30_000), admin);
+  const refused = await follow(primary);
+  await eventually(async () =>
+    expect(await refused.send('GET', '/api/ready')).toMatchObject({
+      status: 503,
+      text: expect.stringContaining('rules_edit'),
+    }),
+  );
+  expect((await refused.send('GET', '/c?url=*')).status).toBe(503);
+  const admitted = await follow(primary, [], { env: { SPINIFEX_TOKEN: admin.authorization.split(' ')[1] } });
+  await eventually(() => admitted.get('/api/ready'));
+  expect(await urlsIn(admitted)).toHaveLength(30_000);
+});
+
+test('a primary that is restored is noticed, even once it has written as many changes again', async () => {
+  const checkpoints = scratchFolder();
+  const primary = await start(['--checkpoint-dir', checkpoints]);
+  await primary.post('/c', at('a.test'));
+  await primary.post('/c/checkpoint?name=early');
+  const cable = await startCable(primary);
+  const secondary = await follow(cable);
+  await primary.post('/c', at('lost.test'));
+  await holds(secondary, ['http://a.test/', 'http://lost.test/']);
+  const restored = await start([], { dir: join(checkpoints, 'early') });
+  for (const host of ['b.test', 'c.test']) await restored.post('/c', at(host));
+  cable.port = restored.port;
+  cable.cut();
+  await holds(secondary, ['http://a.test/', 'http://b.test/', 'http://c.test/']);
+});
+
+test('local writes survive with --accept-writes, and are set aside without it', async () => {
+  const primary = await start();
+  await primary.post('/c', at('a.test'));
+  const accepting = await follow(primary, ['--accept-writes']);
+  await holds(accepting, ['http://a.test/']);
+  await accepting.post('/c', at('local.test'));
+  await accepting.stop();
+  await primary.post('/c', at('b.test'));
+  const { dir } = accepting;
+  const again = await follow(primary, ['--accept-writes'], { dir });
+  await holds(again, ['http://a.test/', 'http://b.test/', 'http://local.test/']);
+  await again.post('/c', at('local.test'));
+  await again.stop();
+  await holds(await follow(primary, [], { dir }), ['http://a.test/', 'http://b.test/']);
+  await eventually(() => existsSync(join(dir, '.replaced/c')));
+});
