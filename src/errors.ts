@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'bad-token'
   | 'forbidden'
   | 'not-found'
+  | 'bad-gateway'
   | 'gone'
   | 'unsupported'
   | 'too-large'

@@ -95,7 +95,7 @@ export function timeOf(milliseconds: number): Time {
   return new Date(milliseconds).toISOString().replace('Z', '+00:00');
 }
 
-const DIRECTIVES: Readonly<Record<string, string>> = { NOARCHIVE: 'A', NOFOLLOW: 'F', NOINDEX: 'I' };
+export const ROBOT_DIRECTIVES: Readonly<Record<string, string>> = { NOARCHIVE: 'A', NOFOLLOW: 'F', NOINDEX: 'I' };
 
 /** The letters of a CDX line's robot flags that a rule names. */
 export function flagLetters(robotflags: string | readonly string[]): string {
@@ -104,5 +104,5 @@ export function flagLetters(robotflags: string | readonly string[]): string {
     .join()
     .toUpperCase()
     .split(/[\s,]+/);
-  return words.map((word) => DIRECTIVES[word] ?? word).join('');
+  return words.map((word) => ROBOT_DIRECTIVES[word] ?? word).join('');
 }

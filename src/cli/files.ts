@@ -31,6 +31,10 @@ export async function findFiles(paths: readonly string[], names: RegExp): Promis
   return found;
 }
 
+export function totalSize(files: readonly FoundFile[]): number {
+  return files.reduce((total, { size }) => total + size, 0);
+}
+
 /** Writes to standard output, or to a file that appears only once it is whole. A name ending in .gz gets gzip. */
 export async function writeOutput(chunks: AsyncIterable<Uint8Array>, path: string | undefined): Promise<void> {
   if (path === undefined || path === '-') {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { messageOf } from '../errors.ts';
 import { defineExport } from './commands/export.ts';
+import { defineIndex } from './commands/index.ts';
 import { defineLoad } from './commands/load.ts';
 import { defineMigrate } from './commands/migrate.ts';
 import { defineRekey } from './commands/rekey.ts';
@@ -24,7 +25,8 @@ const program = new Command('spinifex')
   .enablePositionalOptions()
   .configureOutput({ outputError: (message, write) => write(oneLine(message)) })
   .addHelpText('after', '\nExamples:\n  spinifex -d /srv/cdx -p 8080\n  spinifex --config spinifex.yaml');
-for (const define of [defineServe, defineLoad, defineExport, defineMigrate, defineVerify, defineRekey]) define(program);
+for (const define of [defineServe, defineLoad, defineIndex, defineExport, defineMigrate, defineVerify, defineRekey])
+  define(program);
 
 try {
   const args = process.argv.slice(2);

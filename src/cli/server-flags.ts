@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../errors.ts';
 import { FuzzyRules } from '../urlkey/fuzzy-rules.ts';
 import { flag } from './flags.ts';
-import { byteSize, fileText, nonEmpty, oneOf, pathPrefix, wholeNumber } from './values.ts';
+import { baseUrl, byteSize, fileText, httpUrl, nonEmpty, oneOf, pathPrefix, wholeNumber } from './values.ts';
 
 function indexVersion(text: string): number {
   return oneOf('3', '4', '5')(text) === '3' ? 3 : 5;
@@ -61,6 +61,13 @@ export function serverFlags(): Option[] {
     new Option('-x, --cdx14', "add a revisit's original record to the default fields"),
     new Option('--omit-self-redirects', 'leave out redirects to the same URL key by default'),
     new Option('--no-json-header', 'leave the header row out of output=json by default'),
+    flag(
+      '--replay-url <url>',
+      'where Memento points: a prefix, or a template with {collection}, {timestamp} and {url}',
+      httpUrl,
+    ),
+    flag('--warc-base-url <url>', 'where replay finds files: a folder, or a file, http or https URL', baseUrl),
+    flag('--service-worker <file>', "wabac.js's sw.js, to replay pages in a browser", fileText),
     new Option('-v, --verbose', 'log every request'),
     new Option('-u, --undertow', "no effect: it chooses OutbackCDX's other web server"),
   ];

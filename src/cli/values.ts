@@ -1,6 +1,7 @@
 // Readers for the values of flags. Each throws an error that says what was expected.
 
 import { readFileSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
 import { InvalidArgumentError } from 'commander';
 import { messageOf, quote } from '../errors.ts';
 
@@ -37,6 +38,18 @@ export function nonEmpty(text: string): string {
 export function httpUrl(text: string): string {
   if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text;
   throw new InvalidArgumentError(`Expected an http or https URL, not ${quote(text)}.`);
+}
+
+/** Gives a URL that ends in a slash. */
+export function baseUrl(text: string): string {
+  const url =
+    /^file:/i.test(text) && URL.canParse(text)
+      ? text
+      : /^[a-z]{2,}:/i.test(text)
+        ? httpUrl(text)
+        : pathToFileURL(nonEmpty(text)).href;
+  if (/[?#]/.test(url)) throw new InvalidArgumentError('Expected a URL without a query.');
+  return url.replace(/\/?$/, '/');
 }
 
 /** Gives a path with one leading slash and none at the end, or the empty string. */

@@ -57,7 +57,8 @@ export class RemoteCollection {
     request.on('error', () => {});
     const answered = once(request, 'response') as Promise<[IncomingMessage]>;
     const sent = body ? pipeline(Readable.from(body, { objectMode: false }), request) : Promise.resolve(request.end());
-    const [response] = await Promise.race([answered, sent.then(() => answered)]);
+    // A body that fails also fails the request, but its own reason is the one to give.
+    const [response] = await Promise.race([answered.catch(() => sent.then(() => answered)), sent.then(() => answered)]);
     if ((response.statusCode ?? 0) < 300) return response;
     const reason = await firstLine(response);
     request.destroy();

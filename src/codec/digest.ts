@@ -1,4 +1,4 @@
-import type { ByteWriter } from './byte-writer.ts';
+import { ByteWriter } from './byte-writer.ts';
 import { sizedEnd, varintEnd, writeSized } from './varint.ts';
 
 /** How a digest is stored. Persisted. */
@@ -30,9 +30,9 @@ export function packDigest(text: Buffer, start: number, end: number, out: ByteWr
   const hex = end - start <= LONGEST_HEX ? LABELLED_HEX.exec(text.toString('latin1', start, end)) : null;
   const label = hex ? HEX_LABELS.indexOf(hex[1] ?? '') : -1;
   if (hex && label >= 0) {
-    const packed = Buffer.from(hex[2], 'hex');
+    const bytes = Buffer.from(hex[2], 'hex');
     out.byte(label);
-    writeSized(out, packed, 0, packed.length);
+    writeSized(out, bytes, 0, bytes.length);
     return DigestForm.hex;
   }
   writeSized(out, text, start, end);
@@ -96,4 +96,14 @@ export function writeBase32(bytes: Buffer, start: number, end: number, out: Byte
     view.setInt32(to + 4, (BASE32_PAIRS[low >> 10] << 16) | BASE32_PAIRS[low & 1023]);
   }
   out.length += letters;
+}
+
+const [packed, unpacked] = [new ByteWriter(), new ByteWriter()];
+
+/** A digest as it comes back once stored. */
+export function storedDigest(digest: string): string {
+  const text = Buffer.from(digest);
+  packed.length = unpacked.length = 0;
+  unpackDigest(packDigest(text, 0, text.length, packed), packed.bytes, 0, unpacked);
+  return unpacked.toString();
 }

@@ -18,6 +18,7 @@ import { isVerbatimUrl, packedUrlEnd, unpackUrl } from './url-difference.ts';
 import { readVarint, sizedEnd, unzigzag, varintEnd } from './varint.ts';
 import { firstBelow, hashBytes } from './words.ts';
 
+const SLASH = 0x2f;
 const scratch = new ByteWriter();
 
 /**
@@ -93,6 +94,16 @@ export class StoredCapture {
       if (view.getInt32(keyStart + at - 4) !== otherView.getInt32(otherStart + at - 4)) return false;
     while (at-- > 0) if (view.getUint8(keyStart + at) !== otherView.getUint8(otherStart + at)) return false;
     return true;
+  }
+
+  /** Whether their keys agree up to the first slash. */
+  hasHostOf(other: StoredCapture): boolean {
+    const { bytes, keyStart } = this.row;
+    const { bytes: otherBytes, keyStart: otherStart } = other.row;
+    for (let at = 0; bytes[keyStart + at] === otherBytes[otherStart + at]; at++) {
+      if (bytes[keyStart + at] === SLASH || bytes[keyStart + at] === 0) return true;
+    }
+    return false;
   }
 
   writeUrlKey(out: ByteWriter): void {

@@ -53,6 +53,11 @@ export const STATUS: Field = {
   number: (capture) => content(capture).status,
   idOf: (capture) => content(capture).status,
 };
+/** As the Wayback Machine and pywb have it. */
+export const STATUS_OR_DASH: Field = {
+  ...textField((capture) => String(content(capture).status || '')),
+  idOf: STATUS.idOf,
+};
 export const DIGEST = textField((capture) => capture.digest);
 export const REDIRECT = textField((capture) => capture.rareText(Rare.redirect));
 export const ROBOTFLAGS = textField((capture) => capture.rareText(Rare.robotflags));

@@ -14,7 +14,9 @@ export interface Answer {
   readonly type: string;
   /** 200 if absent. */
   readonly status?: number;
-  readonly headers?: Readonly<Record<string, string>>;
+  readonly headers?: Readonly<Record<string, string | string[]>>;
+  /** Whether its bytes must go as they are, never compressed. */
+  readonly isVerbatim?: boolean;
   write(body: Body): Promise<void>;
 }
 

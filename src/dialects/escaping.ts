@@ -29,7 +29,7 @@ export class Escaping {
   }
 }
 
-function percentEscapes(text: string): string {
+export function percentEscapes(text: string): string {
   return Array.from(Buffer.from(text), percentEscape).join('');
 }
 

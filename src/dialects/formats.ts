@@ -1,6 +1,6 @@
 // The ways to lay out a list of captures.
 
-import type { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../codec/byte-writer.ts';
 import { Rare } from '../codec/capture-value.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import { type Field, STANDARD_FIELDS, TIMESTAMP, URL_KEY } from '../collection/fields.ts';
@@ -107,6 +107,44 @@ export function jsonFormat(columns: readonly Column[], withHeader: boolean): Lis
   };
 }
 
+/** As `jsonFormat`, but every value is text, and without captures there is no header either. */
+export function waybackJsonFormat(columns: readonly Column[]): ListFormat {
+  const quoted = (field: Field): Slot => ({
+    opening: '"',
+    cell: cellOf(field, IN_JSON),
+    closing: '",',
+    absent: '"-",',
+  });
+  const writeList = bracketed(
+    '[]',
+    columns.map(({ field }) => quoted(field)),
+  );
+  return {
+    type: JSON_TYPE,
+    opening: '[',
+    writeRow(capture, out, isFirst) {
+      out.text(`${isFirst ? JSON.stringify(columns.map(({ name }) => name)) : ''},\n`);
+      writeList(capture, out);
+    },
+    closing: (isEmpty, resumeKey) =>
+      resumeKey ? `${isEmpty ? '' : ',\n'}[],\n["${resumeKey}"]]\n` : isEmpty ? ']' : ']\n',
+  };
+}
+
+/** An object on each line, whose values are text. */
+export function jsonLinesFormat(columns: readonly Column[], withExtras: boolean): ListFormat {
+  const writeObject = bracketed('{}', [...jsonMembers(columns, 'quoted'), ...(withExtras ? [EXTRA_MEMBERS] : [])]);
+  return {
+    type: 'text/x-ndjson; charset=utf-8',
+    opening: '',
+    writeRow(capture, out) {
+      writeObject(capture, out);
+      out.byte(LF);
+    },
+    closing: (_isEmpty, resumeKey) => (resumeKey ? `{"resumeKey":"${resumeKey}"}\n` : ''),
+  };
+}
+
 export function jsonDictFormat(columns: readonly Column[]): ListFormat {
   const writeObject = bracketed('{}', jsonMembers(columns, 'bare'));
   return {
@@ -123,15 +161,28 @@ export function jsonDictFormat(columns: readonly Column[]): ListFormat {
 export function cdxjFormat(columns: readonly Column[], withExtras: boolean): ListFormat {
   const lead = new RowWriter([spaced(URL_KEY), spaced(TIMESTAMP)]);
   const rest = columns.filter(({ field }) => field !== URL_KEY && field !== TIMESTAMP);
-  const writeObject = bracketed('{}', [...jsonMembers(rest, 'quoted'), ...(withExtras ? [EXTRA_MEMBERS] : [])]);
+  const members = jsonLinesFormat(rest, withExtras);
   return {
     type: 'text/x-cdxj; charset=utf-8',
     opening: '',
-    writeRow(capture, out) {
+    writeRow(capture, out, isFirst) {
       lead.write(capture, out);
-      writeObject(capture, out);
-      out.byte(LF);
+      members.writeRow(capture, out, isFirst);
     },
     closing: resumeLines,
+  };
+}
+
+/** A capture's whole line, for a filter that names no field. */
+export function lineField(format: ListFormat): Field {
+  const out = new ByteWriter();
+  return {
+    absent: '',
+    needsFile: true,
+    text(capture) {
+      out.length = 0;
+      format.writeRow(capture, out, true);
+      return out.toString().trimEnd();
+    },
   };
 }

@@ -1,7 +1,6 @@
 // OutbackCDX's own CDX API.
 
-import { LAST_TIMESTAMP } from '../cdx/timestamp.ts';
-import type { Collapse, Filter, Order, Query } from '../collection/query/query.ts';
+import type { Collapse, Filter, Query } from '../collection/query/query.ts';
 import { badParameter, quote } from '../errors.ts';
 import type { Answer } from './answer.ts';
 import {
@@ -14,7 +13,16 @@ import {
   type ListFormat,
   textFormat,
 } from './formats.ts';
-import { collapseOf, columnsOf, completed, fieldNamed, filtersOf, patternTest, targetOf } from './query-parts.ts';
+import {
+  collapseOf,
+  columnsOf,
+  commonQuery,
+  completed,
+  fieldNamed,
+  filtersOf,
+  orderOf,
+  patternTest,
+} from './query-parts.ts';
 import { listAnswer, type Search } from './search.ts';
 
 const OUTPUTS = ['text', 'cdx', 'json', 'jsondict', 'cdxj'] as const;
@@ -26,30 +34,13 @@ export async function outbackAnswer(search: Search): Promise<Answer> {
 }
 
 export async function outbackQuery(search: Search): Promise<Query> {
-  const { parameters, settings } = search;
-  const { urlKey, matchType } = targetOf(search);
   return completed(search, {
-    urlKey,
-    matchType,
-    order: orderOf(search),
-    from: parameters.timestamp('from', 'start') ?? 0,
-    to: parameters.timestamp('to', 'end') ?? LAST_TIMESTAMP,
-    resolveRevisits: parameters.flag('resolveRevisits') ?? false,
-    omitSelfRedirects: parameters.flag('omitSelfRedirects') ?? settings.omitSelfRedirects,
+    ...commonQuery(search),
+    order: orderOf(search, 'default'),
     filters: await filtersOf(search, parseFilter),
     collapse: await collapseIn(search),
-    limit: parameters.integer('limit') ?? Infinity,
-    findNext: parameters.flag('showResumeKey') ?? false,
-    resume: undefined,
+    limit: search.parameters.integer('limit') ?? Infinity,
   });
-}
-
-function orderOf({ parameters }: Search): Order {
-  const sort = parameters.choice('sort', ['default', 'reverse', 'closest']);
-  if (sort !== 'closest') return sort === 'reverse' ? 'reverse' : 'forward';
-  // pywb always asks for closest, and leaves the date empty when it has none.
-  const closest = parameters.timestamp('closest', 'end');
-  return closest === undefined ? 'forward' : { closest };
 }
 
 /** The name of an extra field may hold a colon, as Browsertrix's `req.http:cookie` does. */

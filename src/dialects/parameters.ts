@@ -36,6 +36,10 @@ export class Parameters {
     return this.#values.size === 0;
   }
 
+  without(...names: string[]): [string, string[]][] {
+    return [...this.#values].filter(([name]) => !names.includes(name));
+  }
+
   /** Whether it was sent, even empty. */
   has(name: string): boolean {
     return this.#values.has(name);

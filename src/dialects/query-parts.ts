@@ -1,6 +1,15 @@
 // The parameters that the CDX dialects read alike.
+
 import { type Field, findField } from '../collection/fields.ts';
-import { type Collapse, type Filter, MATCH_TYPES, type MatchType, type Query } from '../collection/query/query.ts';
+import {
+  type Collapse,
+  type Filter,
+  MATCH_TYPES,
+  type MatchType,
+  type Order,
+  plainQuery,
+  type Query,
+} from '../collection/query/query.ts';
 import { openPosition } from '../collection/query/resume-key.ts';
 import { badParameter, messageOf, quote } from '../errors.ts';
 import { compileJavaPattern } from '../regex/java-pattern.ts';
@@ -23,6 +32,7 @@ export function targetOf({ collection, parameters }: Search): { urlKey: string; 
   if (!url) {
     if (urlKey || (parameters.has('urlkey') && given && given !== 'exact'))
       return { urlKey: givenKey(urlKey ?? ''), matchType: given ?? 'exact' };
+    if (parameters.has('startKey') || parameters.has('endKey')) return { urlKey: '', matchType: 'range' };
     throw badParameter('url', 'give url or urlkey');
   }
   if (!given && url === '*') return { urlKey: '', matchType: 'range' };
@@ -45,8 +55,8 @@ export function keyToMatch(url: string, matchType: MatchType, canonicaliser: Can
   return matchType === 'prefix' && url.endsWith('/') && !urlKey.endsWith('/') ? `${urlKey}/` : urlKey;
 }
 
-export async function fieldNamed({ collection }: Search, parameter: string, name: string): Promise<Field> {
-  const field = await findField(collection, name);
+export async function fieldNamed({ collection, ownFields }: Search, parameter: string, name: string): Promise<Field> {
+  const field = ownFields?.get(name) ?? (await findField(collection, name));
   if (!field) throw badParameter(parameter, `there is no field ${quote(name)}`);
   return field;
 }
@@ -107,6 +117,34 @@ export function completed({ collection, parameters }: Search, query: Query): Que
       throw badParameter('closest', `it needs one URL, but matchType is ${query.matchType}`);
     if (query.limit < 0) throw badParameter('limit', 'it cannot be negative when sorting by closest');
   }
-  const resumeKey = parameters.text('resumeKey');
-  return resumeKey ? { ...query, resume: openPosition(resumeKey, query, collection.format) } : query;
+  if (query.limit < 0 && query.thenCollapse?.length)
+    throw badParameter('limit', 'it cannot be negative with several collapses');
+  const [from, below, resumeKey] = ['startKey', 'endKey', 'resumeKey'].map((name) => parameters.text(name));
+  const bounded =
+    from || below ? { ...query, keys: { from: from && givenKey(from), below: below && givenKey(below) } } : query;
+  return resumeKey ? { ...bounded, resume: openPosition(resumeKey, query, collection.format) } : bounded;
+}
+
+/** Reads what every dialect spells alike. */
+export function commonQuery(search: Search): Query {
+  const { parameters, settings } = search;
+  const { urlKey, matchType } = targetOf(search);
+  const query = plainQuery(urlKey, matchType);
+  return {
+    ...query,
+    from: parameters.timestamp('from', 'start') ?? query.from,
+    to: parameters.timestamp('to', 'end') ?? query.to,
+    resolveRevisits: parameters.flag('resolveRevisits') ?? false,
+    omitSelfRedirects: parameters.flag('omitSelfRedirects') ?? settings.omitSelfRedirects,
+    findNext: parameters.flag('showResumeKey') ?? false,
+  };
+}
+
+/** `plainName` is the dialect's word for the plain order. */
+export function orderOf({ parameters }: Search, plainName: string): Order {
+  const sort = parameters.choice('sort', [plainName, 'reverse', 'closest']);
+  if (sort !== 'closest') return sort === 'reverse' ? 'reverse' : 'forward';
+  // pywb always asks for closest, and leaves the date empty when it has none.
+  const closest = parameters.timestamp('closest', 'end');
+  return closest === undefined ? 'forward' : { closest };
 }

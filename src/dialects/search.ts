@@ -24,6 +24,8 @@ export interface Search {
   readonly limits: Limits;
   /** By name. In an answer they take the place of any other field of that name. */
   readonly signedFields: ReadonlyMap<string, Field>;
+  /** The fields that the dialect names or writes in its own way. */
+  readonly ownFields?: ReadonlyMap<string, Field>;
 }
 
 /** Marks an answer that the scan cap cut short, since most clients would take any mark in the body for a capture. */
@@ -32,13 +34,18 @@ export const CUT_HEADER = 'spinifex-resume-key';
 /** Clients refuse answers whose headers are much longer than this. */
 const LONGEST_HEADER_KEY = 2048;
 
-export function listAnswer({ collection, limits }: Search, query: Query, format: ListFormat): Answer {
+export function listAnswer(
+  { collection, limits }: Search,
+  query: Query,
+  format: ListFormat,
+  listing = list(collection, query, limits),
+): Answer {
   return {
     type: format.type,
     async write(body) {
       const { out } = body;
       if (query.urlKey.length <= LONGEST_HEADER_KEY) body.note('outbackcdx-urlkey', query.urlKey);
-      const { slices, ending } = list(collection, query, limits);
+      const { slices, ending } = listing;
       let isEmpty = true;
       if (format.opening) out.text(format.opening);
       for await (const captures of slices) {

@@ -1,10 +1,11 @@
 // OpenWayback's XML answers. It needs even its errors to come with status 200.
+
 import { formatTimestamp, timestampAt } from '../cdx/timestamp.ts';
 import type { ByteWriter } from '../codec/byte-writer.ts';
 import { Phrase } from '../codec/phrase.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import * as fields from '../collection/fields.ts';
-import { list } from '../collection/query/listing.ts';
+import { firstCapture, list } from '../collection/query/listing.ts';
 import type { Query } from '../collection/query/query.ts';
 import { sealPosition } from '../collection/query/resume-key.ts';
 import { SpinifexError } from '../errors.ts';
@@ -70,7 +71,11 @@ export function xmlAnswer(search: Search): Answer {
 }
 
 async function writeCaptures(search: Search, request: XmlRequest, body: Body): Promise<void> {
-  const closest = request.date === undefined ? undefined : await closestKey(search, request.query, request.date);
+  const closest =
+    request.date === undefined
+      ? undefined
+      : (await firstCapture(search.collection, { ...request.query, order: { closest: request.date } }, search.limits))
+          ?.key;
   const query = closest && request.offset === 0 ? await pageAround(search, request, closest) : request.query;
   await writePage(search, request, body, captureSlices(search, query, body), (capture, out) => {
     CAPTURE.write(capture, out);
@@ -96,12 +101,6 @@ async function* captureSlices(
   const { slices, ending } = list(collection, query, limits);
   yield* slices;
   if (ending.cut && ending.position) body.note(CUT_HEADER, sealPosition(ending.position, query, collection.format));
-}
-
-async function closestKey({ collection, limits }: Search, query: Query, closest: number): Promise<Key | undefined> {
-  for await (const [capture] of list(collection, { ...query, order: { closest }, limit: 1 }, limits).slices)
-    return capture.key;
-  return undefined;
 }
 
 /** OpenWayback replays from the first page alone, so if the closest capture lies beyond it, the page moves there. */

@@ -24,6 +24,7 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
     http: { maxHeaderSize: MAX_HEAD_SIZE },
     connectionTimeout: settings.idleTimeout * 1000,
     keepAliveTimeout: settings.idleTimeout * 1000,
+    rewriteUrl: ({ url = '' }) => decodable(url),
     routerOptions: {
       ignoreTrailingSlash: true,
       maxParamLength: MAX_HEAD_SIZE,
@@ -39,13 +40,32 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
     const began = performance.now();
     try {
       traffic.admit(response);
-      const { parameters } = request.query as { parameters: Parameters };
+      const { parameters } = route.endsInUrl
+        ? { parameters: new Parameters() }
+        : (request.query as { parameters: Parameters });
+      const rest = route.endsInUrl
+        ? request.originalUrl
+            .split('/')
+            .slice((settings.contextPath + route.url).split('/').length - 1)
+            .join('/')
+        : '';
       const path = request.params as Record<string, string>;
       const gzip = parameters.flag('gzip');
       const pace = pacer(() => response.destroyed);
       const user = isPublic ? VISITOR : await entrance.guard(request.raw, route.role);
       const accessPoint = accessPointOf(route, path, parameters, entrance);
-      const call = { services, request: request.raw, response, path, parameters, pace, user, accessPoint, isPublic };
+      const call = {
+        services,
+        request: request.raw,
+        response,
+        path,
+        parameters,
+        rest,
+        pace,
+        user,
+        accessPoint,
+        isPublic,
+      };
       await sendAnswer(await route.answer(call), response, gzip);
     } catch (error) {
       await sendFailure(error, response, log);
@@ -88,4 +108,15 @@ function accessPointOf(
   if (named && route.exposure) return named;
   // Ignoring it would show everything to a client that asked to be filtered.
   throw badParameter('accesspoint', named ? 'this route does not apply access rules' : 'it is empty');
+}
+
+/** The router refuses a path whose escapes are not UTF-8, but an archived URL may have such. */
+function decodable(url: string): string {
+  const [path] = url.split('?', 1);
+  try {
+    if (path.includes('%')) decodeURI(path);
+    return url;
+  } catch {
+    return path.replaceAll('%', '%25') + url.slice(path.length);
+  }
 }

@@ -20,6 +20,7 @@ const STATUSES: Record<ErrorCode, number> = {
   'bad-setting': 500,
   corrupt: 500,
   unsupported: 501,
+  'bad-gateway': 502,
   unavailable: 503,
   'disk-full': 507,
 };

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { plainText } from '../cdx/plain-text.ts';
+import { escapeInvalidUtf8 } from '../cdx/utf8.ts';
 import { messageOf, SpinifexError } from '../errors.ts';
 
 /** A request's body. Stopping early leaves the connection open, so that the reason can be sent. */
@@ -16,7 +17,11 @@ export async function* chunksOf(request: IncomingMessage): AsyncGenerator<Buffer
 const LARGEST_DOCUMENT = 128 * 1024 * 1024;
 
 /** A body that is read whole, however it was saved. */
-export async function textOf(request: IncomingMessage, limit = LARGEST_DOCUMENT): Promise<string> {
+export async function textOf(
+  request: IncomingMessage,
+  limit = LARGEST_DOCUMENT,
+  notUtf8: 'refuse' | 'escape' = 'refuse',
+): Promise<string> {
   const tooLarge = new SpinifexError('too-large', `The body is larger than the limit of ${limit / 2 ** 20} MiB`);
   if (Number(request.headers['content-length']) > limit) throw tooLarge;
   const chunks: Buffer[] = [];
@@ -28,8 +33,11 @@ export async function textOf(request: IncomingMessage, limit = LARGEST_DOCUMENT)
   }
   const bytes = Buffer.concat(chunks);
   // A pattern with a letter in another encoding would be accepted, and cover nothing.
-  if (!isUtf8(bytes)) throw new SpinifexError('bad-body', 'The body is not UTF-8. Save it in that encoding');
-  return bytes.toString().replace(/^\ufeff/, '');
+  if (notUtf8 === 'refuse' && !isUtf8(bytes))
+    throw new SpinifexError('bad-body', 'The body is not UTF-8. Save it in that encoding');
+  return escapeInvalidUtf8(bytes)
+    .toString()
+    .replace(/^\ufeff/, '');
 }
 
 export function parseJson(text: string): unknown {

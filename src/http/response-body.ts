@@ -19,7 +19,7 @@ const MOST_SPARE_BUFFERS = 8;
 
 /** Sends an answer. If it fails before any of it has gone, the response is untouched and can still carry the error. */
 export async function sendAnswer(answer: Answer, response: ServerResponse, gzip: boolean | undefined): Promise<void> {
-  const body = new ResponseBody(response, answer, gzip);
+  const body = new ResponseBody(response, answer, answer.isVerbatim ? false : gzip);
   try {
     await answer.write(body);
     await body.end();

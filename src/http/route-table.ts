@@ -4,7 +4,9 @@ import { CHECK_ROUTES } from './routes/access-checks.ts';
 import { ACCESS_ROUTES } from './routes/access-rules.ts';
 import { LOADING_ROUTES } from './routes/loading.ts';
 import { QUERY_ROUTES } from './routes/queries.ts';
+import { REPLAY_ROUTES } from './routes/replay.ts';
 import { REPLICATION_ROUTES } from './routes/replication.ts';
+import { REPORT_ROUTES } from './routes/reports.ts';
 import { SERVICE_ROUTES } from './routes/service.ts';
 import { UPKEEP_ROUTES } from './routes/upkeep.ts';
 
@@ -29,6 +31,8 @@ export function routeTable(declared: readonly Route[]): Route[] {
 export const ROUTES: readonly Route[] = routeTable([
   ...QUERY_ROUTES,
   ...LOADING_ROUTES,
+  ...REPORT_ROUTES,
+  ...REPLAY_ROUTES,
   ...CHECK_ROUTES,
   ...ACCESS_ROUTES,
   ...UPKEEP_ROUTES,

@@ -22,6 +22,8 @@ export interface HttpSettings extends AnswerSettings, GuardSettings {
   readonly idleTimeout: number;
   readonly verbose: boolean;
   readonly checkpointDir: string | undefined;
+  readonly replayUrl: string | undefined;
+  readonly warcBaseUrl: string | undefined;
 }
 
 /** What the routes of one thread work with. */
@@ -45,6 +47,8 @@ export interface Call {
   /** The parts of the path that the route names. */
   readonly path: Readonly<Record<string, string>>;
   readonly parameters: Parameters;
+  /** The archived URL, just as it was sent, for a route that ends in one. */
+  readonly rest: string;
   readonly pace: Pace;
   readonly user: User;
   /** Whose rules apply to the captures in the answer. */
@@ -65,10 +69,12 @@ export interface Route {
    * `/:collection/ap/:point`. A `harmless` one tells nothing of what a collection holds.
    */
   readonly exposure?: 'filtered' | 'harmless';
+  /** Whether its path ends in an archived URL, whose query is then not ours to read. */
+  readonly endsInUrl?: true;
   /** For the API's description: names from `PARAMETERS`, with spaces between. */
   readonly parameters?: string;
-  /** A request to try, as what follows the collection in its URL, and perhaps a body. */
-  readonly example?: { readonly query?: string; readonly body?: string | object };
+  /** A request to try, as the end of its path, its query and its body. */
+  readonly example?: { readonly rest?: string; readonly query?: string; readonly body?: string | object };
   /** The media type of a success, if that is not JSON. */
   readonly produces?: string;
   answer(call: Call): Promise<Answer>;

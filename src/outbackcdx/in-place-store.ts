@@ -1,5 +1,6 @@
 import { boundedUrlKey, URL_KEY_HEAD } from '../codec/capture-key.ts';
 import { SpinifexError } from '../errors.ts';
+import { quantilesBy } from '../store/quantiles.ts';
 import { type ForeignDatabase, openForeign } from '../store/rocksdb-foreign.ts';
 import {
   firstRow,
@@ -15,7 +16,7 @@ import {
   valueIn,
 } from '../store/store.ts';
 import { policyIn, ruleIn } from './access-json.ts';
-import { TranslatedScan, widened } from './translated-scan.ts';
+import { TranslatedScan } from './translated-scan.ts';
 import { type Family, rowOf } from './write-batch.ts';
 
 export function readOnlyRefusal(): SpinifexError {
@@ -98,8 +99,12 @@ export class InPlaceStore implements Store {
     return 0;
   }
 
-  async estimateCount(space: Space, range?: KeyRange): Promise<number> {
-    return this.database.estimateCount(space === 'captures' ? 'default' : 'alias', range && widened(range));
+  async estimateCount(space: Space): Promise<number> {
+    return this.database.estimateCount(space === 'captures' ? 'default' : 'alias');
+  }
+
+  quantiles(count: number): Promise<Key[]> {
+    return quantilesBy((range) => this.database.estimateCount('default', range), count);
   }
 
   property(name: string): string | undefined {

@@ -60,7 +60,7 @@ function groupAt(bound: Key): { start: Key; isWithin: boolean } {
   return { start: bound.slice(0, end) + time.toString('latin1'), isWithin: true };
 }
 
-export function widened(range: KeyRange): KeyRange {
+function widened(range: KeyRange): KeyRange {
   const last = range.below === undefined ? undefined : groupAt(range.below);
   return {
     ...range,

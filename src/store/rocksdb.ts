@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RocksDatabase, Transaction } from '@harperfast/rocksdb-js';
+import { quantilesBy } from './quantiles.ts';
 import { loadBinding, translateFailure } from './rocksdb-binding.ts';
 import { ReadAhead } from './rocksdb-read-ahead.ts';
 import type { FamilyAddress } from './rocksdb-reader-thread.ts';
@@ -181,8 +182,12 @@ class RocksStore implements Store {
     return Atomics.load(this.#revisions, SPACES.indexOf(space));
   }
 
-  async estimateCount(space: Space, range?: KeyRange): Promise<number> {
-    return estimateIn(this.#families[space], range);
+  async estimateCount(space: Space): Promise<number> {
+    return estimateIn(this.#families[space]);
+  }
+
+  quantiles(count: number): Promise<Key[]> {
+    return quantilesBy((range) => estimateIn(this.#database, range), count);
   }
 
   property(name: string): string | undefined {

@@ -64,7 +64,9 @@ export interface Store {
   flush(): Promise<void>;
   /** A number that has changed, on every thread, by the time that a write to the space finishes. */
   revision(space: Space): number;
-  estimateCount(space: Space, range?: KeyRange): Promise<number>;
+  estimateCount(space: Space): Promise<number>;
+  /** Without a scan, keys that cut the captures into about `count` runs of equal size, in order. */
+  quantiles(count: number): Promise<Key[]>;
   /** One of the engine's own statistics, if it has one of that name. */
   property(name: string): string | undefined;
   /** Rewrites the store to take as little room as it can. */

@@ -113,7 +113,7 @@ test.each([
 });
 
 test("an .aclj file keeps pywb's meaning, and names what it cannot", async () => {
-  const urls = ['a.test/', 'a.test/x', 'a.test/old', 'b.a.test/', 'c.test:81/y'].map((url) => `http://${url}`);
+  const urls = ['a.test/', 'a.test/old', 'a.test/x', 'b.a.test/', 'c.test:81/y'].map((url) => `http://${url}`);
   const { path, visible } = await collectionWith(urls.map((url) => ({ url })));
   const entries = [
     'test,c:81)/y - {"access": "block"}',

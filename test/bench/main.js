@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { Archive } from './archive.js';
 import { startOwnServer } from './own-server.js';
-import { access, crawler, fairness, load, lookups, scans } from './trials.js';
+import { access, crawler, fairness, indexer, load, lookups, scans, seen } from './trials.js';
 
-const TRIALS = { lookups, scans, crawler, access, fairness };
+const TRIALS = { lookups, scans, crawler, seen, indexer, access, fairness };
 
 const program = new Command('npm run bench --')
   .description('Loads a made-up archive into a new server, and measures it')

@@ -1,10 +1,19 @@
 // Each trial takes a server that has the archive as `collection`, and reports figures.
+
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createReadStream, readFileSync } from 'node:fs';
+import { createReadStream, readFileSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { createGunzip } from 'node:zlib';
+import { warcOf } from '../support/warc.js';
 import { hammer } from './load-generator.js';
+import { COMMAND } from './own-server.js';
 
 const ROUNDS = 3;
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -139,4 +148,40 @@ export async function access({ collection, archive, seconds, report }) {
     'exact under 100,000 rules, % of the rate without',
     100 * median(through.map((rate, round) => rate / without[round])),
   );
+}
+
+export async function seen({ collection, archive, server, report }) {
+  if (!server) return;
+  const list = archive
+    .hits(50_000)
+    .map((url, n) => (n % 2 ? url : `${url}-new`))
+    .join('\n');
+  const ask = () => call(`${collection}/seen`, list);
+  await Promise.all([ask(), ask(), ask()]);
+  report('seen, one request, URLs/s', await perSecond(ask));
+  report(
+    'seen, four at once, URLs/s',
+    await perSecond(async () => (await Promise.all([ask(), ask(), ask(), ask()])).reduce((a, b) => a + b)),
+  );
+}
+
+/** Indexes a WARC of pages and images, beside zlib inflating the same file. */
+export async function indexer({ archive, folder, server, report }) {
+  if (!server) return;
+  const [path, text] = [join(folder, 'bench.warc.gz'), archive.file(0)];
+  const captures = archive.hits(500).map((url, n) => {
+    const body = n % 4 ? text.subarray(n * 1000, n * 1000 + ((n * 977) % 80_000)) : randomBytes((n * 977) % 100_000);
+    return { url, timestamp: '20200101000000', mime: n % 4 ? 'text/html' : 'image/jpeg', body };
+  });
+  const warc = Buffer.concat(Array(60).fill(warcOf('bench.warc.gz', captures).bytes));
+  writeFileSync(path, warc);
+  const inflate = () =>
+    finished(
+      createReadStream(path, { highWaterMark: 1 << 20 })
+        .pipe(createGunzip({ chunkSize: 1 << 20 }))
+        .resume(),
+    );
+  const index = () => promisify(execFile)(process.execPath, [COMMAND, 'index', path, '-o', join(folder, 'bench.cdxj')]);
+  report('zlib alone, MB of gzip/s', await perSecond(() => inflate().then(() => warc.length / 1e6)));
+  report('indexer, MB of gzip/s', await perSecond(() => index().then(() => warc.length / 1e6)));
 }

@@ -18,7 +18,7 @@ const { bytes, lines } = warcOf('test.warc.gz', [
 const warcs = scratchFolder();
 writeFileSync(join(warcs, 'test.warc.gz'), bytes);
 
-const server = await startServer();
+const server = await startServer(['--warc-base-url', warcs]);
 await server.post('/c', lines);
 for (const format of ['cdx', 'cdxj']) {
   await spinifex(['export', `${server.url}/c`, '-f', format, '-o', join(warcs, `export.${format}`)]);
@@ -27,6 +27,13 @@ const INDEXES = {
   template: { type: 'cdx', api_url: `${server.url}/c?url={url}&closest={closest}&sort=closest`, replay_url: '' },
   cdx: `cdx+${server.url}/c`,
   xmlquery: `xmlquery+${server.url}/c`,
+  dialect: `cdx+${server.url}/c/pywb`,
+  memento: {
+    type: 'memento',
+    timegate_url: `${server.url}/c/timegate/{url}`,
+    timemap_url: `${server.url}/c/timemap/link/{url}`,
+    replay_url: `${server.url}/c/{timestamp}id_/{url}`,
+  },
   'exported-cdx': join(warcs, 'export.cdx'),
   'exported-cdxj': join(warcs, 'export.cdxj'),
 };

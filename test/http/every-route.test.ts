@@ -7,7 +7,15 @@ import { line, pages } from '../support/lines.ts';
 import { startServer } from '../support/server.ts';
 
 const identity = await startIdentity();
-const server = await startServer([...identity.flags, '--public-port', '0', '--public-access-point', 'public']);
+const server = await startServer([
+  ...identity.flags,
+  '--warc-base-url',
+  'sample',
+  '--public-port',
+  '0',
+  '--public-access-point',
+  'public',
+]);
 const unguarded = await startServer();
 const admin = await identity.sign({ roles: ROLES });
 
@@ -36,9 +44,9 @@ await server.postJson(
   admin,
 );
 
-const VALUES = { collection: 'c', point: 'public', id: '0', '*': 'http://bad.test/', date: '2000id_' };
+const VALUES = { collection: 'c', point: 'public', id: '0', '*': 'http://bad.test/', timestamp: '2000id_' };
 const pathOf = ({ url }, values = {}) =>
-  url.replace(/:(\w+)(?:\(.*?\))?|\*/g, (_, name = '*') => ({ ...VALUES, ...values })[name] ?? 'x');
+  url.replace(/:(\w+)(?:\(.*\))?|\*/g, (_, name = '*') => ({ ...VALUES, ...values })[name] ?? 'x');
 const named = (routes) => routes.map((route) => [route.method, route.url, route]);
 const guarded = ROUTES.filter(({ role }) => role !== 'anyone');
 

@@ -2,24 +2,28 @@ import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
 import { bulkLoad, type IndexSource } from '../../client/bulk-load.ts';
 import { RemoteCollection } from '../../client/remote-collection.ts';
-import { type FoundFile, findFiles } from '../files.ts';
+import { kindOf, type Naming } from '../../warc/archive-files.ts';
+import { indexFile } from '../../warc/index-lines.ts';
+import { type FoundFile, findFiles, totalSize } from '../files.ts';
 import { count, Progress, pace } from '../progress.ts';
 import { wholeNumber } from '../values.ts';
+import { addNamingFlags } from './index.ts';
 
-const INDEX_NAME = /\.cdxj?(?:\.gz)?$/i;
+const INDEX_NAME = /\.(?:(?:cdxj?|w?arc)(?:\.gz)?|wacz)$/i;
 
-interface Flags {
+interface Flags extends Naming {
   readonly jobs: number;
   readonly retries: number;
   readonly skipBadLines?: boolean;
 }
 
 export function defineLoad(program: Command): void {
-  program
-    .command('load')
-    .description('Post index files to a collection. A bearer token is taken from SPINIFEX_TOKEN')
+  addNamingFlags(program.command('load'))
+    .description(
+      'Post index files, or the indexes of archive files, to a collection. A bearer token is taken from SPINIFEX_TOKEN',
+    )
     .argument('<collection-url>')
-    .argument('<path...>', 'files, or folders to search for *.cdx and *.cdxj, plain or gzipped')
+    .argument('<path...>', 'files, or folders to search for CDX, CDXJ, WARC, ARC and WACZ')
     .option('-j, --jobs <count>', 'files to post at once', wholeNumber(1, 256), 4)
     .option('--retries <count>', 'further tries for a file when the server is away or failing', wholeNumber(0), 5)
     .option('--skip-bad-lines', 'report bad lines and store the rest, rather than refuse their file')
@@ -27,15 +31,12 @@ export function defineLoad(program: Command): void {
     .action(load);
 }
 
-async function load(url: string, paths: string[], { jobs, retries, skipBadLines = false }: Flags): Promise<void> {
+async function load(url: string, paths: string[], flags: Flags): Promise<void> {
+  const { jobs, retries, skipBadLines = false } = flags;
   const collection = new RemoteCollection(url, process.env.SPINIFEX_TOKEN);
-  const sources = (await findFiles(paths, INDEX_NAME)).map(sourceOf);
+  const sources = (await findFiles(paths, INDEX_NAME)).map((file) => sourceOf(file, flags));
   const began = performance.now();
-  const progress = new Progress(
-    'Loading',
-    'bytes',
-    sources.reduce((total, { size }) => total + size, 0),
-  );
+  const progress = new Progress('Loading', 'bytes', totalSize(sources));
   const { records, loaded, failed, skippedLines } = await bulkLoad(collection, sources, {
     jobs,
     retries,
@@ -52,10 +53,12 @@ async function load(url: string, paths: string[], { jobs, retries, skipBadLines 
   process.exitCode = 1;
 }
 
-function sourceOf(file: FoundFile): IndexSource {
+function sourceOf(file: FoundFile, naming: Naming): IndexSource {
   return {
     ...file,
     async *read(onRead) {
+      if (await kindOf(file.path))
+        return yield* indexFile(file.path, 'cdxj', naming, { onRead, onFlaw: (message) => console.error(message) });
       for await (const chunk of createReadStream(file.path, { highWaterMark: 1024 * 1024 })) {
         onRead(chunk.length);
         yield chunk;

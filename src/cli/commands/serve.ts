@@ -46,6 +46,9 @@ export function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Se
     omitSelfRedirects: given.omitSelfRedirects ?? false,
     jsonHeader: given.jsonHeader,
     verbose: given.verbose ?? false,
+    replayUrl: given.replayUrl,
+    warcBaseUrl: given.warcBaseUrl,
+    serviceWorker: given.serviceWorker,
     ...securitySettings(given, environment),
     ...replicationSettings(given, environment),
   };

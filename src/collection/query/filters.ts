@@ -1,6 +1,9 @@
 import { Rare } from '../../codec/capture-value.ts';
+import { storedDigest } from '../../codec/digest.ts';
+import { MEDIA_TYPES, REVISIT } from '../../codec/media-types.ts';
 import type { StoredCapture } from '../../codec/stored-capture.ts';
 import type { Canonicaliser } from '../../urlkey/canonicaliser.ts';
+import { DIGEST, MIME } from '../fields.ts';
 import type { Filter } from './query.ts';
 
 /** Takes a slice and gives the captures that pass. */
@@ -51,4 +54,12 @@ export function isSelfRedirect(capture: StoredCapture, canonicaliser: Canonicali
   const absolute =
     /^[a-z][a-z\d+.-]*:/i.test(location) || !URL.canParse(location, url) ? location : new URL(location, url).href;
   return location === url || canonicaliser.keyOf(absolute) === urlKey;
+}
+
+/** Passes the captures that are not revisits, and that have the digest if one is given. */
+export function originalsWith(digest: string | undefined): Filter[] {
+  const notRevisit: Filter = { field: MIME, test: { equals: MEDIA_TYPES[REVISIT].text }, negated: true };
+  return digest === undefined
+    ? [notRevisit]
+    : [notRevisit, { field: DIGEST, test: { equals: storedDigest(digest) }, negated: false }];
 }

@@ -36,6 +36,13 @@ export function storedRange({ from, below }: KeyRange): KeyRange {
   return { from: from?.slice(0, URL_KEY_HEAD), below: long ? startingWith(below.slice(0, URL_KEY_HEAD)).below : below };
 }
 
+export function narrowed<Range extends KeyRange>(range: Range, to: KeyRange | undefined): Range {
+  if (!to) return range;
+  const ascending = (bound: 'from' | 'below'): Key[] =>
+    [range[bound], to[bound]].filter((key) => key !== undefined).sort();
+  return { ...range, from: ascending('from').at(-1), below: ascending('below')[0] };
+}
+
 /** What is left of a scan when it has come to `key`. */
 export function restFrom(range: KeyRange, key: Key): KeyRange {
   if (!range.reverse) return { ...range, from: key > (range.from ?? '') ? key : range.from };

@@ -40,6 +40,16 @@ export function list(collection: Collection, query: Query, limits: Limits): List
   return { slices: (query.limit < 0 ? lastCaptures : firstCaptures)(collection, query, limits, ending), ending };
 }
 
+export async function firstCapture(
+  collection: Collection,
+  query: Query,
+  limits: Limits,
+): Promise<StoredCapture | undefined> {
+  let first: StoredCapture | undefined;
+  for await (const captures of list(collection, { ...query, limit: 1 }, limits).slices) first ??= captures[0];
+  return first;
+}
+
 async function* firstCaptures(
   collection: Collection,
   query: Query,
@@ -57,6 +67,7 @@ async function* firstCaptures(
     if (collapser && query.resume?.anchor)
       [collapser.anchor] = await select(await fetchCapture(collection, query.resume.anchor));
 
+    const furtherCollapsers = query.thenCollapse?.map((collapse) => new Collapser(collapse)) ?? [];
     let room = query.limit;
     const lookAhead = query.findNext ? 1 : 0;
     // A slice grows with each that did not suffice, so a small limit reads little and a fine filter is still fast.
@@ -68,6 +79,7 @@ async function* firstCaptures(
       let captures = await select(scanned);
       if (collapser) captures = collapser.take(captures);
       if (collapser && last && !unscanned) captures.push(...collapser.finish());
+      for (const further of furtherCollapsers) captures = further.take(captures);
 
       if (captures.length > room) {
         ending.position = { next: captures[room].key };

@@ -7,7 +7,7 @@ import type { Collection } from '../collection.ts';
 import type { Pace } from '../pace.ts';
 import { CaptureScan } from './capture-scan.ts';
 import { ClosestScan, hasLongHistory } from './closest-scan.ts';
-import { isTooFine, restFrom, storedRange, urlKeyRange } from './key-range.ts';
+import { isTooFine, narrowed, restFrom, storedRange, urlKeyRange } from './key-range.ts';
 import { MergedScan } from './merged-scan.ts';
 import type { Query } from './query.ts';
 import { type Strand, strandsOf } from './strands.ts';
@@ -29,14 +29,17 @@ export async function planOf(collection: Collection, query: Query, pace: Pace): 
   const { urlKey, matchType, from, to } = query;
   if (matchType === 'exact') {
     const group = await collection.aliases.groupOf(urlKey, pace);
-    const scan = scanOfUrls(collection, query, group.members, pace);
+    const members = query.keys ? group.members.filter((member) => includes(query.keys ?? {}, member)) : group.members;
+    const scan = scanOfUrls(collection, query, members, pace);
     return { scan, group: group.members.length > 1 ? group : undefined };
   }
-  const urlKeys = urlKeyRange(urlKey, matchType);
+  const urlKeys = narrowed(urlKeyRange(urlKey, matchType), query.keys);
   const bulk = matchType !== 'prefix' && query.limit > LONGEST_LOOKUP;
   const range = { ...storedRange(urlKeys), reverse: query.order === 'reverse', bulk };
   const scan = new CaptureScan(store, query.resume ? restFrom(range, query.resume.next) : range);
-  const admits = isTooFine(urlKeys) ? (key: string) => includes(urlKeys, key) : urlKeys.admits;
+  const admits = isTooFine(urlKeys)
+    ? (key: string) => includes(urlKeys, key) && (urlKeys.admits?.(key) ?? true)
+    : urlKeys.admits;
   if (!admits && from === 0 && to === LAST_TIMESTAMP) return { scan };
   const inBounds = (capture: StoredCapture): boolean =>
     capture.timestamp >= from && capture.timestamp <= to && (admits?.(capture.urlKey) ?? true);
@@ -53,7 +56,7 @@ export function scanOfUrls(
   const scanOf = (strands: readonly Strand[]): Scan<StoredCapture> =>
     strands.length === 1 ? new CaptureScan(store, strands[0].range) : new MergedScan(store, strands, pace);
   const { order } = query;
-  if (typeof order === 'string' || query.resume || urlKeys.length > 1 || hasLongHistory(urlKeys[0]))
+  if (typeof order === 'string' || query.resume || urlKeys.length !== 1 || hasLongHistory(urlKeys[0]))
     return scanOf(strandsOf(query, urlKeys));
   const history = scanOf(strandsOf({ ...query, order: 'forward' }, urlKeys));
   return new ClosestScan(order.closest, history, () => scanOf(strandsOf(query, urlKeys)));

@@ -1,6 +1,6 @@
 import { LAST_TIMESTAMP } from '../../cdx/timestamp.ts';
 import type { JavaPattern } from '../../regex/java-pattern.ts';
-import type { Key } from '../../store/store.ts';
+import type { Key, KeyRange } from '../../store/store.ts';
 import type { Field } from '../fields.ts';
 
 export const MATCH_TYPES = ['exact', 'prefix', 'host', 'domain', 'range'] as const;
@@ -41,6 +41,10 @@ export interface Query {
   readonly omitSelfRedirects: boolean;
   readonly filters: readonly Filter[];
   readonly collapse: Collapse | undefined;
+  /** Further collapsing of what is left, each keeping the first. Not with a negative limit. */
+  readonly thenCollapse?: readonly Collapse[];
+  /** Narrows the match to a range of URL keys, such as a partition. */
+  readonly keys?: KeyRange;
   /** Infinity for all. If negative, the last so many. */
   readonly limit: number;
   /** Whether to look past the limit, to learn if more captures follow and where. */

@@ -8,6 +8,9 @@ export interface GuardSettings {
   readonly auth: AuthSettings | undefined;
   /** Sites whose pages may write while authorisation is off. */
   readonly trustedOrigins: readonly string[];
+  /** Its text. */
+  readonly serviceWorker: string | undefined;
+  readonly publicListener: object | undefined;
 }
 
 export const VISITOR: User = { name: ANONYMOUS, roles: [] };
@@ -17,10 +20,17 @@ const OPERATOR: User = { name: ANONYMOUS, roles: ROLES };
 /** Lets a request through to its route, and says who is asking. */
 export type Guard = (request: IncomingMessage, role: Role | 'anyone') => User | Promise<User>;
 
-export async function guardOf({ auth, trustedOrigins }: GuardSettings): Promise<Guard> {
+/** Whether archived pages run on the main listener's origin, which then cannot be trusted. */
+export function replaysOnMain({ serviceWorker, publicListener }: GuardSettings): boolean {
+  return serviceWorker !== undefined && !publicListener;
+}
+
+export async function guardOf(settings: GuardSettings): Promise<Guard> {
+  const { auth, trustedOrigins } = settings;
   if (auth) return tokenGuard(new (await import('./tokens.ts')).TokenChecker(auth));
   return (request, role) => {
-    if (role !== 'anyone' && request.method !== 'GET') refuseOtherSites(request, trustedOrigins);
+    if (role !== 'anyone' && request.method !== 'GET')
+      refuseOtherSites(request, trustedOrigins, replaysOnMain(settings));
     return OPERATOR;
   };
 }
@@ -38,10 +48,15 @@ function tokenGuard(tokens: TokenChecker): Guard {
  * A browser names the page that sends a write. That page must be our own, at an address or at localhost:
  * any other name could be one that a stranger has pointed at this machine.
  */
-function refuseOtherSites({ headers }: IncomingMessage, trusted: readonly string[]): void {
+function refuseOtherSites({ headers }: IncomingMessage, trusted: readonly string[], isReplaying: boolean): void {
   const { origin, host } = headers;
   if (origin === undefined ? !/-site$/.test(String(headers['sec-fetch-site'])) : trusted.includes(origin)) return;
   const page = origin && URL.canParse(origin) ? new URL(origin) : undefined;
+  if (isReplaying)
+    throw new SpinifexError(
+      'forbidden',
+      'Archived pages run on this origin, so no page may write. Move them with --public-port',
+    );
   if (page && page.host === host && (page.hostname === 'localhost' || isIP(page.hostname.replace(/^\[|\]$/g, ''))))
     return;
   const advice = 'If it is yours, start with --trusted-origin, or turn on authorisation';

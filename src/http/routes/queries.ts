@@ -1,9 +1,12 @@
 import { type Answer, TEXT, textAnswer } from '../../dialects/answer.ts';
 import { aliasesAnswer, capturesAnswer, cubeAnswer } from '../../dialects/browse.ts';
 import { outbackAnswer } from '../../dialects/outback.ts';
+import { pywbAnswer } from '../../dialects/pywb.ts';
 import type { Search } from '../../dialects/search.ts';
+import { waybackAnswer } from '../../dialects/wayback.ts';
 import { xmlAnswer } from '../../dialects/xml.ts';
 import { type Route, searchOf } from '../route.ts';
+import { siteOf } from './replay.ts';
 
 async function queryAnswer(search: Search): Promise<Answer> {
   const { collection, parameters } = search;
@@ -13,7 +16,10 @@ async function queryAnswer(search: Search): Promise<Answer> {
 
 /** The parameters that pick captures. */
 export const QUERY = `url urlkey matchType method requestBody from to sort closest filter collapse collapseToFirst
-  collapseToLast omitSelfRedirects resolveRevisits limit showResumeKey resumeKey`;
+  collapseToLast omitSelfRedirects resolveRevisits limit showResumeKey resumeKey startKey endKey`;
+
+const SHARED = `url matchType from to closest resolveRevisits collapseTime limit fl page pageSize showNumPages
+  showResumeKey resumeKey startKey endKey`;
 
 export const QUERY_ROUTES: readonly Route[] = [
   {
@@ -26,6 +32,28 @@ export const QUERY_ROUTES: readonly Route[] = [
     example: { query: 'url=herbarium.example&sort=closest&closest=2020&limit=3' },
     produces: TEXT,
     answer: async (call) => queryAnswer(await searchOf(call)),
+  },
+  {
+    method: 'GET',
+    url: '/:collection/wayback',
+    summary: "Find captures as in the Internet Archive's CDX API",
+    role: 'anyone',
+    exposure: 'filtered',
+    parameters: `${SHARED} wayback:sort wayback:filter collapse wayback:output offset showDupeCount showSkipCount showGroupCount lastSkipTimestamp`,
+    example: { query: 'url=herbarium.example&output=json&limit=3' },
+    produces: TEXT,
+    answer: async (call) => waybackAnswer(await searchOf(call)),
+  },
+  {
+    method: 'GET',
+    url: '/:collection/pywb',
+    summary: "Find captures as in pywb's CDX API",
+    role: 'anyone',
+    exposure: 'filtered',
+    parameters: `${SHARED} reverse pywb:filter pywb:output fields`,
+    example: { query: 'url=herbarium.example&closest=2020&limit=3' },
+    produces: TEXT,
+    answer: async (call) => pywbAnswer(await searchOf(call), siteOf(call).mementoUrl),
   },
   {
     method: 'GET',

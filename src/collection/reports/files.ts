@@ -1,0 +1,43 @@
+import { SpinifexError } from '../../errors.ts';
+import type { Collection } from '../collection.ts';
+import { type Limits, list } from '../query/listing.ts';
+import { plainQuery } from '../query/query.ts';
+
+export interface FilesRequest {
+  readonly prefix: string;
+  readonly after: string | undefined;
+  readonly limit: number;
+}
+
+export async function fileNames(collection: Collection, request: FilesRequest, limits: Limits): Promise<string[]> {
+  // The dictionary knows nothing of rules, and OutbackCDX has none.
+  if (limits.accessPoint !== undefined || collection.format.inPlace)
+    return namesInCaptures(collection, request, limits);
+  const names: string[] = [];
+  for await (const slice of collection.files.list(request.prefix, request.after)) {
+    if (names.push(...slice) >= request.limit) break;
+    await limits.pace();
+  }
+  return names.slice(0, request.limit);
+}
+
+async function namesInCaptures(
+  collection: Collection,
+  { prefix, after = '', limit }: FilesRequest,
+  limits: Limits,
+): Promise<string[]> {
+  let names = new Set<string>();
+  const first = (): string[] => [...names].sort().slice(0, limit);
+  const { slices, ending } = list(collection, plainQuery('', 'range'), limits);
+  for await (const captures of slices) {
+    for (const { file } of captures)
+      if (file && file.text > after && file.text.startsWith(prefix)) names.add(file.text);
+    if (names.size > 2 * limit + 1000) names = new Set(first());
+  }
+  if (ending.cut)
+    throw new SpinifexError(
+      'too-costly',
+      "Listing files here reads every capture, which would pass this server's scan cap",
+    );
+  return first();
+}

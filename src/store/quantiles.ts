@@ -1,0 +1,29 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Key, KeyRange } from './store.ts';
+
+const DEEPEST = 300;
+
+/**
+ * Finds keys that cut printable keys into `count` runs of about equal size, given only estimates of ranges.
+ * Each is spelt a character at a time, until the keys that start so are too few to matter.
+ */
+export async function quantilesBy(estimate: (range: KeyRange) => number, count: number): Promise<Key[]> {
+  const below = (key: Key): number => estimate({ below: key });
+  const step = below('\x7f') / count;
+  const keys: Key[] = [];
+  for (let index = 1; index < count; index++, await nextTurn()) {
+    let key = '';
+    do {
+      let [low, high] = [0x20, 0x7f];
+      while (high - low > 1) {
+        const middle = (low + high) >> 1;
+        if (below(key + String.fromCharCode(middle)) <= index * step) low = middle;
+        else high = middle;
+      }
+      if (low === 0x20) break;
+      key += String.fromCharCode(low);
+    } while (key.length < DEEPEST && below(`${key}\x7f`) - below(key) > step / 4);
+    keys.push(key);
+  }
+  return keys.sort();
+}

@@ -1,0 +1,39 @@
+const LF = 0x0a;
+const CR = 0x0d;
+
+/** Where the empty line after some headers ends, or -1. */
+export function headersEnd(bytes: Buffer): number {
+  for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, at + 1)) {
+    const next = bytes[at + 1] === CR ? at + 2 : at + 1;
+    if (bytes[next] === LF) return next + 1;
+  }
+  return -1;
+}
+
+/** A first line and the named fields after it, as WARC and HTTP both have. */
+export class Headers {
+  readonly firstLine: string;
+  readonly fields: [name: string, value: string][] = [];
+
+  constructor(text: string) {
+    const [firstLine, ...lines] = text.split('\n');
+    this.firstLine = firstLine.trim();
+    for (const line of lines) {
+      const last = this.fields.at(-1);
+      const colon = line.indexOf(':');
+      if (last && (line[0] === ' ' || line[0] === '\t')) last[1] += ` ${line.trim()}`;
+      else if (colon > 0) this.fields.push([line.slice(0, colon).trim(), line.slice(colon + 1).trim()]);
+    }
+  }
+
+  /** `name` is in lower case. */
+  all(name: string): string[] {
+    return this.fields
+      .filter(([own]) => own.length === name.length && own.toLowerCase() === name)
+      .map(([, value]) => value);
+  }
+
+  get(name: string): string | undefined {
+    return this.fields.find(([own]) => own.length === name.length && own.toLowerCase() === name)?.[1];
+  }
+}

@@ -1,0 +1,56 @@
+import { formatTimestamp } from '../cdx/timestamp.ts';
+import { percentEscape } from '../cdx/utf8.ts';
+import { pywbKey } from '../urlkey/pywb-key.ts';
+import { urlWithRequest } from '../urlkey/request-key.ts';
+import { archivesIn, type Naming } from './archive-files.ts';
+import { type Entry, indexArchive } from './indexer.ts';
+
+export type LineFormat = 'cdxj' | 'cdx';
+
+export interface Watcher {
+  /** So many more of the file's bytes have been read. */
+  onRead(bytes: number): void;
+  onFlaw(message: string): void;
+}
+
+const CHUNK_SIZE = 64 * 1024;
+
+function column(value: string | number): string {
+  return String(value).replace(/[\0- \x7f]/g, (blank) => percentEscape(blank.charCodeAt(0))) || '-';
+}
+
+/** The key is pywb's, so that sorted lines serve it as they are. A server makes its own. */
+export function lineOf(entry: Entry, filename: string, format: LineFormat): string {
+  const { url, mime, digest, redirect, robotflags, length, offset } = entry;
+  const request = entry.request?.method === 'GET' ? undefined : entry.request;
+  const lead = `${column(pywbKey(urlWithRequest(url, request?.method, request?.requestBody)))} ${formatTimestamp(entry.timestamp)}`;
+  const status = entry.status || '';
+  if (format === 'cdx')
+    return `${lead} ${[url, mime, status, digest, redirect, robotflags, length, offset, filename].map(column).join(' ')}\n`;
+  const members = { url, mime, status, digest, redirect, robotflags, length, offset, filename, ...request };
+  return `${lead} ${JSON.stringify(members, (name, value) => (name ? String(value ?? '') || undefined : value))}\n`;
+}
+
+/** The index of a WARC, ARC or WACZ file. At a damaged record it fails, having given the lines before it. */
+export async function* indexFile(
+  path: string,
+  format: LineFormat,
+  naming: Naming,
+  { onRead, onFlaw }: Watcher,
+): AsyncGenerator<Buffer> {
+  let text = '';
+  try {
+    for await (const { label, filename, start, chunks } of archivesIn(path, naming, onRead)) {
+      for await (const entry of indexArchive(label, chunks, onFlaw)) {
+        text += lineOf({ ...entry, offset: start + entry.offset }, filename, format);
+        if (text.length < CHUNK_SIZE) continue;
+        yield Buffer.from(text);
+        text = '';
+      }
+    }
+  } catch (error) {
+    yield Buffer.from(text);
+    throw error;
+  }
+  yield Buffer.from(text);
+}
