@@ -4,7 +4,7 @@ import { configDefaults, defineConfig } from 'vitest/config';
 const common = { testTimeout: 60_000, hookTimeout: 60_000, setupFiles: ['test/support/setup.ts'] };
 
 /** Suites that need more than Node, or more than a minute. Each has a script, `npm run test:NAME`. */
-const slowSuites = ['clients', 'shared', 'system'];
+const slowSuites = ['clients', 'shared', 'system', 'browser', 'cluster'];
 
 export default defineConfig({
   test: {

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { messageOf } from '../errors.ts';
+import { VERSION } from '../version.ts';
 import { defineExport } from './commands/export.ts';
 import { defineIndex } from './commands/index.ts';
 import { defineLoad } from './commands/load.ts';
@@ -9,8 +9,6 @@ import { defineRekey } from './commands/rekey.ts';
 import { defineServe } from './commands/serve.ts';
 import { defineVerify } from './commands/verify.ts';
 import { foldTuples } from './tuple-flags.ts';
-
-const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 
 function oneLine(message: string): string {
   return `spinifex: ${message
@@ -21,7 +19,7 @@ function oneLine(message: string): string {
 
 const program = new Command('spinifex')
   .description('A capture index (CDX) server for web archives. With no command, it serves.')
-  .version(version)
+  .version(VERSION)
   .enablePositionalOptions()
   .configureOutput({ outputError: (message, write) => write(oneLine(message)) })
   .addHelpText('after', '\nExamples:\n  spinifex -d /srv/cdx -p 8080\n  spinifex --config spinifex.yaml');

@@ -1,7 +1,9 @@
 import { ROLES } from './auth/roles.ts';
+import type { Sections } from './openapi/document.ts';
 import type { Route } from './route.ts';
 import { CHECK_ROUTES } from './routes/access-checks.ts';
 import { ACCESS_ROUTES } from './routes/access-rules.ts';
+import { dashboardRoutes } from './routes/dashboard.ts';
 import { LOADING_ROUTES } from './routes/loading.ts';
 import { QUERY_ROUTES } from './routes/queries.ts';
 import { REPLAY_ROUTES } from './routes/replay.ts';
@@ -28,14 +30,15 @@ export function routeTable(declared: readonly Route[]): Route[] {
   });
 }
 
-export const ROUTES: readonly Route[] = routeTable([
-  ...QUERY_ROUTES,
-  ...LOADING_ROUTES,
-  ...REPORT_ROUTES,
-  ...REPLAY_ROUTES,
-  ...CHECK_ROUTES,
-  ...ACCESS_ROUTES,
-  ...UPKEEP_ROUTES,
-  ...REPLICATION_ROUTES,
-  ...SERVICE_ROUTES,
-]);
+const SECTIONS: Sections = {
+  Queries: routeTable(QUERY_ROUTES),
+  Loading: routeTable(LOADING_ROUTES),
+  'Crawls and files': routeTable(REPORT_ROUTES),
+  'Memento and replay': routeTable(REPLAY_ROUTES),
+  'Access control': routeTable([...ACCESS_ROUTES, ...CHECK_ROUTES]),
+  Upkeep: routeTable(UPKEEP_ROUTES),
+  Replication: routeTable(REPLICATION_ROUTES),
+  Service: routeTable([...SERVICE_ROUTES, ...dashboardRoutes(() => SECTIONS)]),
+};
+
+export const ROUTES: readonly Route[] = Object.values(SECTIONS).flat();

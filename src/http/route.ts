@@ -4,6 +4,7 @@ import type { Catalogue } from '../collection/catalogue.ts';
 import type { Collection } from '../collection/collection.ts';
 import type { DataDirectory } from '../collection/data-directory.ts';
 import type { Field } from '../collection/fields.ts';
+import type { IndexVersion } from '../collection/meta.ts';
 import type { Pace } from '../collection/pace.ts';
 import type { Writer } from '../collection/write/writer.ts';
 import type { Answer } from '../dialects/answer.ts';
@@ -24,6 +25,10 @@ export interface HttpSettings extends AnswerSettings, GuardSettings {
   readonly checkpointDir: string | undefined;
   readonly replayUrl: string | undefined;
   readonly warcBaseUrl: string | undefined;
+  readonly indexVersion: IndexVersion;
+  /** The URLs of the collections to follow. */
+  readonly primaries: readonly string[];
+  readonly acceptWrites: boolean;
 }
 
 /** What the routes of one thread work with. */

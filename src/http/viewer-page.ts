@@ -22,9 +22,8 @@ await workers.register(root + '/sw.js', { scope: root + '/' });
   msg_type: 'addColl',
   name,
   type: 'live',
-  file: { sourceUrl: 'proxy:' + archivePrefix },
-  skipExisting: false,
-  extraConfig: { prefix: archivePrefix + timestamp + 'id_/', isLive: false, archivePrefix, baseUrl: location.href },
+  file: { sourceUrl: 'proxy:' },
+  extraConfig: { isLive: false, archivePrefix, baseUrl: location.href },
 });`;
 
 export function viewerPage(viewing: Viewing): Answer {

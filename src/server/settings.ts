@@ -1,4 +1,3 @@
-import type { IndexVersion } from '../collection/meta.ts';
 import type { SignedFieldSettings } from '../collection/signed-field.ts';
 import type { HttpSettings } from '../http/route.ts';
 import type { Retention } from '../journal/journal.ts';
@@ -16,13 +15,9 @@ export interface Settings extends HttpSettings, RocksOptions {
   readonly signedFields: readonly SignedFieldSettings[];
   readonly dataDir: string;
   readonly threads: number;
-  readonly indexVersion: IndexVersion;
   /** The YAML of the fuzzy rules. */
   readonly fuzzyRules: string | undefined;
-  /** The URLs of the collections to follow. */
-  readonly primaries: readonly string[];
   readonly primaryToken: string | undefined;
-  readonly acceptWrites: boolean;
   /** In seconds. */
   readonly updateInterval: number;
   readonly batchSize: number;

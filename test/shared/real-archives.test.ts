@@ -72,7 +72,7 @@ test.each([
   ['webrecorder+pywb/example-url-agnostic-', '2013id_/http://test@example.com/', 'Example Domain'],
   ['webrecorder+pywb/example.arc', '2014id_/http://example.com/', 'Example Domain'],
   ['webrecorder+warcio.js/example-iana.org-chunked', '2017id_/http://www.iana.org/', '</html>'],
-  ['webrecorder+replayweb.page/example.wacz', '2021id_/https://www.iana.org/about', '</html>'],
+  ['webrecorder+replayweb.page/example.wacz', '2022id_/https://webrecorder.net/', '</html>'],
 ])('%s* loads and replays', async (prefix, path, words) => {
   const server = await startServer(['--warc-base-url', REAL]);
   const files = realFiles(/\.(w?arc(\.gz)?|wacz)$/)

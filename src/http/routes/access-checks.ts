@@ -1,10 +1,12 @@
 import type { Rule } from '../../access/rule.ts';
+import { importRule, type RuleImport } from '../../access/rule-json.ts';
 import { parseCaptureTimestamp } from '../../cdx/timestamp.ts';
 import { checkAccess } from '../../collection/access/check.ts';
+import { previewRule } from '../../collection/access/preview.ts';
 import { jsonAnswer, jsonListAnswer } from '../../dialects/answer.ts';
 import { badParameter, SpinifexError } from '../../errors.ts';
 import { parseJson, textOf } from '../request-body.ts';
-import { type Call, collectionOf, type Route } from '../route.ts';
+import { type Call, collectionOf, type Route, searchOf } from '../route.ts';
 
 const LARGEST_LIST = 16 * 1024 * 1024;
 
@@ -77,6 +79,22 @@ export const CHECK_ROUTES: readonly Route[] = [
         }
       }
       return jsonListAnswer(decisions(), (decision) => decision);
+    },
+  },
+  {
+    method: 'POST',
+    url: '/:collection/access/preview',
+    summary: 'Find the captures that a rule would affect, without saving it',
+    role: 'rules_edit',
+    example: { body: { policyId: 1, urlPatterns: ['herbarium.example/plants*'] } },
+    async answer(call) {
+      const { collection, limits } = await searchOf(call);
+      const given = parseJson(await textOf(call.request, LARGEST_LIST));
+      const found: RuleImport = { rules: [], problems: [] };
+      importRule(found, 'The rule', () => [given]);
+      return jsonAnswer(
+        found.rules.length > 0 ? await previewRule(collection, found.rules[0], limits) : { problems: found.problems },
+      );
     },
   },
 ];

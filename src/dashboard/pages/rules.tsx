@@ -1,0 +1,219 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Rule, Stored, TimeRange } from '../../access/rule.ts';
+import { type Address, goTo, linkTo, submitted } from '../address.ts';
+import { post, remove, send, useResource, withQuery } from '../api.ts';
+import { Action, Field, Reason, Tick, useChange } from '../parts/controls.tsx';
+import { Await, Badge, Card, Problem, Url } from '../parts/states.tsx';
+import { PAGE_ROWS, Pager, Table, usePaging } from '../parts/table.tsx';
+import { useAround, useObstacle } from '../session.ts';
+import { moment, plural } from '../wording.ts';
+import { usePolicies } from './policies.tsx';
+
+export function criteriaOf({ captured, accessed, period, robotsTxt, userAgent, robotflags }: Rule): string {
+  const day = (time: string): string => moment(time).replace(' 00:00:00', '');
+  const during = (verb: string, range: TimeRange | null): string[] =>
+    [range?.start && `${verb} after ${day(range.start)}`, range?.end && `${verb} before ${day(range.end)}`].filter(
+      (one) => typeof one === 'string',
+    );
+  const lasting = Object.entries(period ?? {}).flatMap(([unit, count]) =>
+    count ? plural(count, unit.slice(0, -1)) : [],
+  );
+  return [
+    ...during('captured', captured),
+    ...during('accessed', accessed),
+    lasting.length > 0 && `for ${lasting.join(' ')} after capture`,
+    robotsTxt !== undefined && `disallowed to ${userAgent ?? 'any robot'}`,
+    robotflags && `flagged ${robotflags}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+export function Patterns({ rule: { urlPatterns } }: { rule: Rule }): VNode {
+  return (
+    <>
+      {urlPatterns.slice(0, 3).map((pattern) => (
+        <div key={pattern}>
+          <Url>{pattern}</Url>
+        </div>
+      ))}
+      {urlPatterns.length > 3 && <small>and {urlPatterns.length - 3} more</small>}
+    </>
+  );
+}
+
+export function Rules({ query }: Address): VNode {
+  const { collection } = useAround();
+  const base = `/${collection}/access/rules`;
+  const listing = { search: query.get('search') ?? '', sort: query.get('sort') ?? 'surt' };
+  const paging = usePaging(withQuery(base, listing));
+  const offset = Number(paging.cursor ?? 0);
+  const rules = useResource<Stored<Rule>[]>(withQuery(base, { ...listing, offset, limit: PAGE_ROWS }));
+  const total = Number(rules.headers?.get('x-total-count'));
+  const policies = usePolicies().data;
+  const obstacle = useObstacle('rules_edit');
+  const changing = (change: () => Promise<unknown>, done: string) => () =>
+    change()
+      .then(rules.reload)
+      .then(() => done);
+
+  // A link could not carry the token that private comments need.
+  async function exportCsv(): Promise<string> {
+    const href = URL.createObjectURL(await (await send(withQuery(base, { ...listing, output: 'csv' }))).blob());
+    Object.assign(document.createElement('a'), { href, download: `${collection}-access-rules.csv` }).click();
+    return 'Exported the rules.';
+  }
+
+  // The rule is read afresh, so that pinning does not undo someone else's edit.
+  const pin = async (id: number, pinned: boolean): Promise<Response> =>
+    post(base, JSON.stringify({ ...(await (await send(`${base}/${id}`)).json()), pinned }));
+  const actions = ({ id, pinned, urlPatterns }: Stored<Rule>): VNode => (
+    <div class="buttons">
+      <Action
+        obstacle={obstacle}
+        change={changing(() => pin(id, !pinned), `Rule ${id} is ${pinned ? 'no longer ' : ''}pinned.`)}
+      >
+        {pinned ? 'Unpin' : 'Pin'}
+      </Action>
+      <Action
+        obstacle={obstacle}
+        question={
+          <>
+            Delete rule {id}, for <Url>{urlPatterns[0] ?? ''}</Url>? What it hides may become visible at once.
+          </>
+        }
+        change={changing(() => remove(`${base}/${id}`), `Deleted rule ${id}.`)}
+      >
+        Delete
+      </Action>
+    </div>
+  );
+  return (
+    <>
+      <div class="toolbar">
+        <h1>Access rules</h1>
+        <div class="buttons">
+          <Reason>{obstacle}</Reason>
+          <Action obstacle={undefined} change={exportCsv}>
+            Export CSV
+          </Action>
+          <button
+            type="button"
+            class="primary"
+            disabled={Boolean(obstacle)}
+            onClick={() => goTo(`${collection}/rules/new`)}
+          >
+            New rule
+          </button>
+        </div>
+      </div>
+      <form class="row" onSubmit={submitted((values) => goTo(`${collection}/rules`, values))}>
+        <Field
+          label="Find rules"
+          name="search"
+          type="search"
+          value={listing.search}
+          placeholder="A pattern, a message or a reference"
+          isWide
+        />
+        <Field
+          label="Order"
+          name="sort"
+          value={listing.sort}
+          options={[
+            ['surt', 'Pinned, then by site'],
+            ['-id', 'Newest first'],
+            ['id', 'Oldest first'],
+          ]}
+        />
+        <button type="submit">Find</button>
+      </form>
+      <Await of={rules}>
+        {(rows) => (
+          <>
+            <Table
+              label="Rules"
+              rows={rows}
+              empty={
+                listing.search
+                  ? 'No rule mentions that.'
+                  : 'There are no rules, so every capture is visible at every access point.'
+              }
+              columns={[
+                [
+                  'Rule',
+                  ({ id, pinned }) => (
+                    <>
+                      <a href={linkTo(`${collection}/rules/${id}`)}>Rule {id}</a> {pinned && <Badge>pinned</Badge>}
+                    </>
+                  ),
+                ],
+                [
+                  'Covers',
+                  (rule) => (
+                    <>
+                      <Patterns rule={rule} />
+                      <small>{criteriaOf(rule)}</small>
+                    </>
+                  ),
+                  'wide',
+                ],
+                ['Policy', ({ policyId }) => policies?.find(({ id }) => id === policyId)?.name ?? policyId],
+                [
+                  'Note',
+                  (rule) => <span class="clipped">{rule.reason ?? rule.privateComment ?? rule.publicMessage}</span>,
+                ],
+                ['Actions', actions, 'actions'],
+              ]}
+            />
+            <Pager paging={paging} next={offset + PAGE_ROWS < total ? String(offset + PAGE_ROWS) : undefined} />
+          </>
+        )}
+      </Await>
+      <Importer base={base} obstacle={obstacle} onDone={rules.reload} />
+    </>
+  );
+}
+
+function Importer({ base, obstacle, onDone }: { base: string; obstacle: string | undefined; onDone(): void }): VNode {
+  const { isBusy, run } = useChange();
+  const [problems, setProblems] = useState('');
+  const start = submitted(({ defaultAccess, skip }, form) =>
+    run(async () => {
+      const path = withQuery(base, { defaultAccess, badLines: skip && 'skip' });
+      const answer = await post(path, new FormData(form).get('file') as File).catch((error) => {
+        setProblems(error.message);
+        throw new Error('Nothing was imported.');
+      });
+      const result = JSON.parse((await answer.text()) || '{}');
+      setProblems(result.skipped?.map(({ message }: Error) => message).join('\n') ?? '');
+      onDone();
+      return `Imported ${plural((result.ids ?? result).length ?? 1, 'rule')}.`;
+    }),
+  );
+  return (
+    <Card title="Import">
+      <form class="row" onSubmit={start}>
+        <label class="field wide">
+          JSON, access oracle XML or pywb’s .aclj
+          <input type="file" name="file" required />
+        </label>
+        <Field
+          label="pywb’s default access"
+          name="defaultAccess"
+          options={[
+            ['', 'Not given'],
+            ['allow', 'allow'],
+            ['block', 'block'],
+          ]}
+        />
+        <Tick label="Skip what cannot be expressed" name="skip" />
+        <button type="submit" disabled={isBusy || Boolean(obstacle)} title={obstacle}>
+          Import
+        </button>
+      </form>
+      {problems && <Problem>{problems}</Problem>}
+    </Card>
+  );
+}
