@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { messageOf } from '../errors.ts';
+import { withoutCredentials } from '../store/mongodb-failures.ts';
 import { VERSION } from '../version.ts';
 import { defineExport } from './commands/export.ts';
 import { defineIndex } from './commands/index.ts';
@@ -11,7 +12,7 @@ import { defineVerify } from './commands/verify.ts';
 import { foldTuples } from './tuple-flags.ts';
 
 function oneLine(message: string): string {
-  return `spinifex: ${message
+  return `spinifex: ${withoutCredentials(message)
     .replace(/^error: /, '')
     .trim()
     .replace(/\s*\n\s*/g, ' ')}\n`;

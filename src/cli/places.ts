@@ -1,8 +1,14 @@
 // The two ends of a migration.
+import { hash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
+import { noSuchCollection } from '../collection/data-directory.ts';
 import type { Format } from '../collection/meta.ts';
+import { checkFormat, readMeta } from '../collection/meta.ts';
+import { SpinifexError } from '../errors.ts';
 import { makeFolder } from '../journal/durable-files.ts';
 import { readOnlyRefusal } from '../outbackcdx/in-place-store.ts';
+import { withoutCredentials } from '../store/mongodb-failures.ts';
+import { Revisions } from '../store/mongodb-revisions.ts';
 import type { Store } from '../store/store.ts';
 import { collectionsIn, homeAt, withCollection } from './offline.ts';
 
@@ -19,6 +25,7 @@ export interface Place {
 }
 
 export async function placeAt(address: string, compression: 'snappy' | 'zstd'): Promise<Place> {
+  if (/^mongodb(?:\+srv)?:/.test(address)) return clusterAt(address);
   const home = await homeAt(address, compression);
   const { directory, engine } = home;
   return {
@@ -35,5 +42,28 @@ export async function placeAt(address: string, compression: 'snappy' | 'zstd'): 
     },
     remove: (name) => rm(directory.folderOf(name), { recursive: true }),
     async close() {},
+  };
+}
+
+async function clusterAt(address: string): Promise<Place> {
+  const cluster = await (await import('../store/mongodb.ts')).Cluster.connect(address, new Revisions());
+  return {
+    async names() {
+      const names = await cluster.names();
+      if (names.length > 0) return names;
+      throw new SpinifexError('not-found', `${withoutCredentials(address)} holds no collection`);
+    },
+    outbackCdx: () => undefined,
+    async read(name, use) {
+      const store = cluster.store(name);
+      const format = await readMeta(store, 'format');
+      if (!format) throw noSuchCollection(name);
+      checkFormat(format, format.fuzzyRules);
+      // A cluster does not number its changes, so the count of its captures has to do.
+      return use(store, format, `${hash('sha1', format.secret)} ${await store.estimateCount('captures')}`);
+    },
+    open: (name) => cluster.create(name),
+    remove: (name) => cluster.drop(name),
+    close: () => cluster.close(),
   };
 }

@@ -38,6 +38,7 @@ export function serverFlags(): Option[] {
     flag('-p, --port <port>', 'port to listen on; 0 picks a free one', wholeNumber(0, 65_535), '8080'),
     new Option('-i, --inherit-socket', 'serve the listening socket on standard input'),
     flag('-d, --data-dir <folder>', 'where the collections are kept', nonEmpty, 'data'),
+    flag('--store <address>', 'keep the index in MongoDB, as in mongodb://HOST/DATABASE', nonEmpty),
     flag('-c, --context-path <prefix>', 'serve every route under this prefix', pathPrefix),
     flag('-t, --threads <count>', 'threads that serve requests (default: one for each core)', wholeNumber(1, 1024)),
     flag(

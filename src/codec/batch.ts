@@ -64,6 +64,11 @@ export class Batch {
     this.heading = JSON.parse(this.bytes.toString('utf8', HEADING_START, this.#entriesStart));
   }
 
+  /** Whether it is stored in one transaction, which would make a larger one a third slower. */
+  get isSmall(): boolean {
+    return this.bytes.length <= 256 * 1024;
+  }
+
   entries(): EntryCursor {
     return new EntryCursor(this.view, this.#entriesStart);
   }

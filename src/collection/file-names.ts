@@ -16,8 +16,8 @@ function idBytes(id: number): Buffer {
   return bytes;
 }
 
-function idKey(id: number): Key {
-  return `i${idBytes(id).toString('latin1')}`;
+function idKey(id: number, kind: 'i' | 'w' = 'i'): Key {
+  return kind + idBytes(id).toString('latin1');
 }
 
 function nameKey(name: string): Key {
@@ -37,20 +37,21 @@ export function fileWrites(id: number, name: string): Write[] {
 
 export function withdrawalWrites(id: number, name: string): Write[] {
   return [
-    { space: 'files', key: `w${idBytes(id).toString('latin1')}`, value: Buffer.alloc(0) },
+    { space: 'files', key: idKey(id, 'w'), value: Buffer.alloc(0) },
     { space: 'files', key: nameKey(name) },
   ];
 }
 
 /** The name stays, for scans that began before the sweep. */
-export function forgetFileWrites(id: number): Write[] {
-  return [{ space: 'files', key: `w${idBytes(id).toString('latin1')}` }];
+export function sweptWrite(id: number, keepMark: boolean): Write {
+  return { space: 'files', key: idKey(id, 'w'), value: keepMark ? Buffer.from('swept') : undefined };
 }
 
-export async function withdrawnIds(store: Store): Promise<Set<number>> {
+export async function withdrawnIds(store: Store, only?: 'unswept'): Promise<Set<number>> {
   const ids = new Set<number>();
   for await (const rows of slicesOf(store.scan('files', startingWith('w')))) {
-    for (const row of rows) ids.add(Buffer.from(keyOf(row), 'latin1').readUInt32BE(1));
+    for (const row of rows)
+      if (!only || row.end === row.valueStart) ids.add(Buffer.from(keyOf(row), 'latin1').readUInt32BE(1));
   }
   return ids;
 }

@@ -7,12 +7,15 @@ import { type MessagePort, workerData } from 'node:worker_threads';
 import { Catalogue } from '../collection/catalogue.ts';
 import { signedField } from '../collection/signed-field.ts';
 import type { Writer } from '../collection/write/writer.ts';
+import { SpinifexError } from '../errors.ts';
 import { buildApp } from '../http/app.ts';
 import { guardOf } from '../http/auth/guard.ts';
 import { Balance } from '../http/balance.ts';
 import { Metrics, type Overview } from '../http/metrics.ts';
 import { Traffic } from '../http/traffic.ts';
 import { InPlaceStore } from '../outbackcdx/in-place-store.ts';
+import type { Cluster } from '../store/mongodb.ts';
+import { Revisions } from '../store/mongodb-revisions.ts';
 import { expose, remote } from '../threads/remote.ts';
 import { partsOf } from './parts.ts';
 import type { Settings } from './settings.ts';
@@ -25,6 +28,7 @@ export interface ThreadData {
   /** This thread's place in `connections`, which all share. */
   readonly index: number;
   readonly connections: Int32Array;
+  readonly revisions: SharedArrayBuffer;
 }
 
 export type Endpoint = { readonly host: string; readonly port: number } | { readonly fd: number };
@@ -42,13 +46,28 @@ export interface HttpThread {
   stop(): Promise<void>;
 }
 
-const { settings, writerPort, controlPort, overviewPort, index, connections } = workerData as ThreadData;
+const { settings, writerPort, controlPort, overviewPort, index, connections, revisions } = workerData as ThreadData;
 const parts = await partsOf(settings);
 const writer = remote<Writer>(writerPort);
+let cluster: Promise<Cluster> | undefined;
+
+async function connect(address: string): Promise<Cluster> {
+  try {
+    return await (await import('../store/mongodb.ts')).Cluster.connect(address, new Revisions(revisions));
+  } catch (cause) {
+    cluster = undefined;
+    throw new SpinifexError('unavailable', 'The cluster cannot be reached', { cause });
+  }
+}
+
 const catalogue = new Catalogue({
   writer,
   canonicaliser: parts.canonicaliser,
-  openStore(name, { inPlace }) {
+  async openStore(name, { inPlace }) {
+    if (settings.store) {
+      cluster ??= connect(settings.store);
+      return (await cluster).store(name);
+    }
     const folder = parts.directory.folderOf(name);
     return inPlace ? InPlaceStore.open(folder, settings.maxOpenFiles) : parts.engine.open(folder);
   },

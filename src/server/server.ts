@@ -3,10 +3,12 @@
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import { RemoteCollection } from '../client/remote-collection.ts';
-import { LocalWriter } from '../collection/write/local-writer.ts';
+import type { ClusterWriter } from '../collection/write/cluster-writer.ts';
+import { LocalWriter, type WriterOptions } from '../collection/write/local-writer.ts';
 import type { Writer } from '../collection/write/writer.ts';
 import type { Overview } from '../http/metrics.ts';
 import { Follower } from '../replication/follower.ts';
+import { Revisions } from '../store/mongodb-revisions.ts';
 import { SMALL_YOUNG_GENERATION, tuneHeaps } from '../threads/heap.ts';
 import { expose, remote } from '../threads/remote.ts';
 import type { HttpThread, ThreadData } from './http-thread.ts';
@@ -27,14 +29,23 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   const { fingerprint, warnings } = parts.canonicaliser.fuzzyRules;
   const primaries = settings.primaries.map((url) => new RemoteCollection(url, settings.primaryToken));
   const threads: HttpThread[] = [];
-  const writer = await LocalWriter.start({
+  const revisions = new Revisions();
+  const forget = async (name: string): Promise<void> =>
+    void (await Promise.all(threads.map((thread) => thread.forget(name))));
+  const options = {
     ...settings,
     ...parts,
     fuzzyRules: fingerprint,
     followed: primaries.map(({ name }) => name),
-    forget: async (name) => void (await Promise.all(threads.map((thread) => thread.forget(name)))),
-  });
-  const followers = primaries.map((primary) => new Follower({ ...settings, ...parts, primary, writer }));
+    forget,
+  };
+  const writer = await (settings.store
+    ? startClusterWriter(settings.store, revisions, options)
+    : LocalWriter.start(options));
+  const followers =
+    writer instanceof LocalWriter
+      ? primaries.map((primary) => new Follower({ ...settings, ...parts, primary, writer }))
+      : [];
   const overview: Overview = {
     followers: async () => followers.map(({ status }) => status),
     counts: () => Promise.all(threads.map((thread) => thread.counts())),
@@ -42,7 +53,7 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   tuneHeaps();
   const connections = new Int32Array(new SharedArrayBuffer(settings.threads * Int32Array.BYTES_PER_ELEMENT));
   for (const index of connections.keys())
-    threads.push(startThread({ settings, index, connections }, writer, overview, log));
+    threads.push(startThread({ settings, index, connections, revisions: revisions.memory }, writer, overview, log));
   const stop = async (): Promise<void> => {
     await Promise.all([writer.stopWaiting(), ...[...followers, ...threads].map((one) => one.stop())]);
     await writer.close();
@@ -62,6 +73,19 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     await stop();
     throw error;
   }
+}
+
+/** MongoDB's driver is loaded only if it is asked for. */
+async function startClusterWriter(
+  address: string,
+  revisions: Revisions,
+  options: WriterOptions,
+): Promise<ClusterWriter> {
+  const [{ Cluster }, { ClusterWriter }] = await Promise.all([
+    import('../store/mongodb.ts'),
+    import('../collection/write/cluster-writer.ts'),
+  ]);
+  return ClusterWriter.start(await Cluster.connect(address, revisions), options);
 }
 
 function startThread(

@@ -14,6 +14,8 @@ export interface Settings extends HttpSettings, RocksOptions {
     | undefined;
   readonly signedFields: readonly SignedFieldSettings[];
   readonly dataDir: string;
+  /** MongoDB's address, if the index is there. It may hold a password. */
+  readonly store: string | undefined;
   readonly threads: number;
   /** The YAML of the fuzzy rules. */
   readonly fuzzyRules: string | undefined;

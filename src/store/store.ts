@@ -48,10 +48,10 @@ export interface Write {
   readonly value?: Uint8Array;
 }
 
-/** Ordered bytes. Any number of threads may read a store; one at a time writes. */
+/** Ordered bytes. Any number of threads may read a store. Its `Writer` sees that writes which depend on reads do not overlap. */
 export interface Store {
   get(space: Space, key: Key): Promise<Buffer | undefined>;
-  /** Sees the store as it was when the scan began, or for a bulk scan just after. */
+  /** Sees every write that had finished when it began. RocksDB also hides later ones, but MongoDB does not. */
   scan(space: Space, range: KeyRange): Scan;
   /** Applies all of the writes, in order, or none. A crash may undo the latest calls that were not flushed. */
   write(writes: readonly Write[]): Promise<void>;
@@ -62,7 +62,7 @@ export interface Store {
   writeEach(writes: Iterable<Write>): Promise<void>;
   /** Makes every finished write durable. */
   flush(): Promise<void>;
-  /** A number that has changed, on every thread, by the time that a write to the space finishes. */
+  /** A number that has changed, on every thread, by the time that a write to the space finishes. Another server's takes up to a second. */
   revision(space: Space): number;
   estimateCount(space: Space): Promise<number>;
   /** Without a scan, keys that cut the captures into about `count` runs of equal size, in order. */

@@ -29,7 +29,7 @@ async function entriesIn(scan, sliceSize = 100) {
 
 const put = (name, text = name) => ({ space: 'captures', key: name, value: Buffer.from(text) });
 
-export function conformanceSuite(makeEngine) {
+export function conformanceSuite(makeEngine, { canCompact = true, runs = 60 } = {}) {
   async function withStore(use, folder = scratchFolder()) {
     const store = await (await makeEngine()).open(folder);
     try {
@@ -61,7 +61,7 @@ export function conformanceSuite(makeEngine) {
       const writes = fc.array(write, { minLength: 1 });
       await fc.assert(fc.asyncProperty(writes, fc.tuple(bound, bound), fc.integer({ min: 1, max: 40 }), step), {
         endOnFailure: true,
-        numRuns: 60,
+        numRuns: runs,
       });
     }));
 
@@ -83,7 +83,7 @@ export function conformanceSuite(makeEngine) {
     const folder = scratchFolder();
     await withStore(async (store) => {
       await store.write([put('a'), put('b')]);
-      await store.compact();
+      if (canCompact) await store.compact();
       await store.write([{ space: 'captures', key: 'a' }, put('c')]);
       await store.flush();
     }, folder);
@@ -98,6 +98,7 @@ export function conformanceSuite(makeEngine) {
       (writer) =>
         withStore(async (reader) => {
           const before = reader.revision('aliases');
+          expect(reader.revision('aliases')).toBe(before);
           await writer.write([{ ...put('a'), space: 'aliases' }]);
           expect(reader.revision('aliases')).not.toBe(before);
         }, folder),

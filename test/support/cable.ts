@@ -19,7 +19,8 @@ export async function startCable(server) {
         .pipe(to);
     }
   }).listen(0, '127.0.0.1');
-  atEnd(() => relay.close() && cable.cut());
+  const unplug = () => relay.close() && cable.cut();
+  atEnd(unplug);
   await once(relay, 'listening');
-  return Object.assign(cable, { url: `http://127.0.0.1:${relay.address().port}` });
+  return Object.assign(cable, { url: `http://127.0.0.1:${relay.address().port}`, unplug });
 }

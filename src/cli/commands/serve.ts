@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { SpinifexError } from '../../errors.ts';
 import type { Settings } from '../../server/settings.ts';
+import { withoutCredentials } from '../../store/mongodb-failures.ts';
 import { activatedSockets, defaultMaxOpenFiles } from '../machine.ts';
 import { replicationFlags, replicationSettings } from '../replication-settings.ts';
 import { securityFlags, securitySettings } from '../security-settings.ts';
@@ -25,12 +26,15 @@ export function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Se
     throw new SpinifexError('bad-setting', `Spinifex does not support ${unsupported}. Unset it to start`);
   if (command.opts().config !== undefined) applySettingsFile(command, command.opts().config);
   const given = command.opts();
+  if (given.store && given.primary)
+    throw new SpinifexError('bad-setting', 'A server with --store cannot follow a primary. Use spinifex migrate');
   const dataDir = resolve(given.dataDir);
   return {
     bind: given.bind,
     port: given.port,
     fd: activatedSockets(environment)[0] ?? (given.inheritSocket ? 0 : undefined),
     dataDir,
+    store: given.store,
     contextPath: given.contextPath ?? '',
     threads: given.threads ?? availableParallelism(),
     maxOpenFiles: given.maxOpenFiles ?? defaultMaxOpenFiles(dataDir),
@@ -59,7 +63,9 @@ async function serve(settings: Settings): Promise<void> {
   const server = await startServer(settings);
   const stopping = stopSignal();
   const alsoPublic = server.publicUrl ? `\nThe public listener is at ${server.publicUrl}` : '';
-  console.log(`Spinifex is serving ${settings.dataDir} at ${server.url}${alsoPublic}`);
+  console.log(
+    `Spinifex is serving ${withoutCredentials(settings.store ?? settings.dataDir)} at ${server.url}${alsoPublic}`,
+  );
   await stopping;
   await server.stop();
 }

@@ -11,8 +11,10 @@ import { fileWrites, readFileId, withdrawalWrites } from '../file-names.ts';
 import { fieldWrite, type IndexVersion, metaWrite, readMeta } from '../meta.ts';
 import { pacer } from '../pace.ts';
 
-/** Readers see a batch of up to this size arrive all at once. A transaction would make larger ones a third slower. */
-const LARGEST_ATOMIC = 256 * 1024;
+/** Marks a batch whose caller has seen to its file ids, and will see to its aliases. */
+interface Prepared {
+  readonly fileIds: readonly number[] | undefined;
+}
 
 /**
  * Brings batches into a store, and after them `lastly`. The writes are in an order that makes it safe
@@ -23,11 +25,12 @@ export async function applyBatches(
   indexVersion: IndexVersion,
   batches: readonly Batch[],
   lastly: readonly Write[],
+  prepared?: Prepared,
 ): Promise<void> {
   const applier = new BatchApplier(store, indexVersion);
-  for (const batch of batches) await applier.take(batch);
+  for (const batch of batches) await applier.take(batch, prepared);
   const parts = [...applier.parts, lastly];
-  if (batches.every(({ bytes, heading }) => bytes.length <= LARGEST_ATOMIC || heading.access))
+  if (batches.every(({ isSmall, heading }) => isSmall || heading.access))
     await store.write(parts.flatMap((part) => [...part]));
   else for (const part of parts) await store.writeEach(part);
 }
@@ -48,7 +51,7 @@ class BatchApplier {
   readonly parts: Iterable<Write>[] = [];
   readonly #store: Store;
   readonly #onePerSecond: boolean;
-  /** Includes the files that these batches are the first to name. */
+  /** The files that these batches are the first to name. */
   readonly #fileIds = new Map<string, number>();
   #lastFile: number | undefined;
 
@@ -58,24 +61,30 @@ class BatchApplier {
   }
 
   /** A batch that deletes, or changes anything but captures, looks at the store, so it must be the only one. */
-  async take(batch: Batch): Promise<void> {
+  async take(batch: Batch, prepared?: Prepared): Promise<void> {
     const { action, files, fields, aliases, access, withdraw = [] } = batch.heading;
     for (const name of withdraw) {
       const id = await readFileId(this.#store, name);
       if (id !== undefined) this.parts.push(withdrawalWrites(id, name));
     }
     if (access) this.parts.push(await accessWrites(this.#store, access));
+    const known =
+      prepared?.fileIds ??
+      (await Promise.all(
+        files.map((name) => (action === 'add' ? readFileId(this.#store, name) : this.#knownId(name))),
+      ));
     const fileIds: (number | undefined)[] = [0];
-    for (const name of files) fileIds.push(await (action === 'add' ? this.#idFor(name) : this.#knownId(name)));
+    for (const [index, name] of files.entries())
+      fileIds.push(known[index] ?? (action === 'add' ? await this.#newId(name) : undefined));
     if (action === 'add') this.parts.push(fields.map(fieldWrite), this.#additions(batch, fileIds as number[]));
     else this.parts.push(await this.#deletions(batch, fileIds));
-    for (const [alias, target] of new Map(aliases.map(({ from, to }) => [from, to]))) {
+    for (const [alias, target] of new Map((prepared ? [] : aliases).map(({ from, to }) => [from, to]))) {
       this.parts.push(await aliasWrites(this.#store, alias, target));
     }
   }
 
-  async #idFor(name: string): Promise<number> {
-    let id = this.#fileIds.get(name) ?? (await readFileId(this.#store, name));
+  async #newId(name: string): Promise<number> {
+    let id = this.#fileIds.get(name);
     if (id === undefined) {
       id = (this.#lastFile ?? (await readMeta(this.#store, 'lastFile')) ?? 0) + 1;
       this.#lastFile = id;

@@ -12,17 +12,20 @@ import { CollectionWriter } from './collection-writer.ts';
 import { type Home, openCollection } from './open-collection.ts';
 import type { Change, CollectionStatus, Writer } from './writer.ts';
 
-export interface LocalWriterOptions extends Home {
+export interface WriterOptions extends Home {
   /** For new collections. */
   readonly indexVersion: IndexVersion;
   /** The fingerprint of the fuzzy rules in use. */
   readonly fuzzyRules: string;
+  /** Has every thread let go of a collection. */
+  forget(name: string): Promise<void>;
+}
+
+export interface LocalWriterOptions extends WriterOptions {
   readonly maxOpenFiles: number;
   /** The collections that follow a primary. */
   readonly followed: readonly string[];
   readonly acceptWrites: boolean;
-  /** Has every thread let go of a collection. */
-  forget(name: string): Promise<void>;
 }
 
 interface InPlace {

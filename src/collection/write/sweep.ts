@@ -1,6 +1,6 @@
 import { StoredCapture } from '../../codec/stored-capture.ts';
 import { keyOf, type Store, successor, type Write } from '../../store/store.ts';
-import { forgetFileWrites, withdrawnIds } from '../file-names.ts';
+import { sweptWrite, withdrawnIds } from '../file-names.ts';
 import { metaWrite, readMeta } from '../meta.ts';
 
 const SLICE_ROWS = 2000;
@@ -9,8 +9,11 @@ const SLICE_ROWS = 2000;
  * Goes a little further with removing withdrawn files' captures. One pass serves for all the files that were
  * withdrawn before it began. Returns false if there is nothing to do.
  */
-export async function sweepSome(store: Store): Promise<boolean> {
-  const { ids, from } = (await readMeta(store, 'sweep')) ?? { ids: [...(await withdrawnIds(store))], from: undefined };
+export async function sweepSome(store: Store, marks?: 'keep marks'): Promise<boolean> {
+  const { ids, from } = (await readMeta(store, 'sweep')) ?? {
+    ids: [...(await withdrawnIds(store, 'unswept'))],
+    from: undefined,
+  };
   if (ids.length === 0) return false;
   const scan = store.scan('captures', { from, bulk: true });
   try {
@@ -21,7 +24,7 @@ export async function sweepSome(store: Store): Promise<boolean> {
       .map((row): Write => ({ space: 'captures', key: keyOf(row) }));
     const last = scan.done ? undefined : rows.at(-1);
     await store.writeEach([...writes, metaWrite('sweep', last && { ids, from: successor(keyOf(last)) })]);
-    if (!last) await store.write(ids.flatMap(forgetFileWrites));
+    if (!last) await store.write(ids.map((id) => sweptWrite(id, marks !== undefined)));
     return true;
   } finally {
     scan.close();

@@ -40,7 +40,7 @@ export const QUERY_ROUTES: readonly Route[] = [
     role: 'anyone',
     exposure: 'filtered',
     parameters: `${SHARED} wayback:sort wayback:filter collapse wayback:output offset showDupeCount showSkipCount showGroupCount lastSkipTimestamp`,
-    example: { query: 'url=herbarium.example&output=json&limit=3' },
+    example: { query: 'url=herbarium.example&collapse=digest&limit=3' },
     produces: TEXT,
     answer: async (call) => waybackAnswer(await searchOf(call)),
   },
@@ -52,7 +52,7 @@ export const QUERY_ROUTES: readonly Route[] = [
     exposure: 'filtered',
     parameters: `${SHARED} reverse pywb:filter pywb:output fields`,
     example: { query: 'url=herbarium.example&closest=2020&limit=3' },
-    produces: TEXT,
+    produces: 'text/x-cdxj',
     answer: async (call) => pywbAnswer(await searchOf(call), siteOf(call).mementoUrl),
   },
   {

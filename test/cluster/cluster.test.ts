@@ -1,0 +1,218 @@
+// One file, since all of it shares one cluster, and the last tests break that.
+import { readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { MongoClient } from 'mongodb';
+import { describe, expect, test, vi } from 'vitest';
+import { Cluster } from '../../src/store/mongodb.ts';
+import { Revisions } from '../../src/store/mongodb-revisions.ts';
+import { anyWork, checkWork } from '../collection/model.ts';
+import { conformanceSuite } from '../store/conformance.ts';
+import { startCable } from '../support/cable.ts';
+import { Loads } from '../support/durability.ts';
+import { playExchanges } from '../support/exchanges.ts';
+import { line, pages } from '../support/lines.ts';
+import { eventually, run } from '../support/processes.ts';
+import { atEnd, scratchFolder } from '../support/scratch.ts';
+import { spinifex, startServer } from '../support/server.ts';
+import { command, startCluster } from './cluster.js';
+
+vi.setConfig({ testTimeout: 300_000 });
+const cluster = await startCluster();
+atEnd(() => cluster.stop());
+const addressOf = (database, port = cluster.router) => `mongodb://127.0.0.1:${port}/${database}`;
+const client = new MongoClient(addressOf('admin'));
+atEnd(() => client.close());
+await client.db('admin').command({ balancerStop: 1 });
+const serve = (database, flags = []) => startServer(['-t', '1', '--store', addressOf(database), ...flags]);
+
+/** Puts the captures from a key on onto the shard that does not have the rest. */
+async function spread(database, name, key) {
+  const { primary } = await client.db('config').collection('databases').findOne({ _id: database });
+  const namespace = `${database}.${name}.captures`;
+  await client.db('admin').command({ split: namespace, middle: { _id: key } });
+  await client.db('admin').command({ moveChunk: namespace, find: { _id: key }, to: primary === 'one' ? 'two' : 'one' });
+}
+
+async function shardsHolding(database, name) {
+  const shards = await client
+    .db(database)
+    .collection(`${name}.captures`)
+    .aggregate([{ $collStats: { count: {} } }])
+    .toArray();
+  return shards.filter(({ count }) => count > 0).length;
+}
+
+describe('the MongoDB store', async () => {
+  const stores = await Cluster.connect(addressOf('conformance'), new Revisions());
+  atEnd(() => stores.close());
+  async function open(folder) {
+    const name = basename(folder);
+    const isNew = !(await stores.names()).includes(name);
+    const store = await stores.create(name);
+    if (isNew) await spread('conformance', name, 'b');
+    await stores.poll(async () => {});
+    return store;
+  }
+  conformanceSuite(async () => ({ open }), { canCompact: false, runs: 25 });
+
+  test('had its rows on both shards', async () => {
+    expect(await Promise.all((await stores.names()).map((name) => shardsHolding('conformance', name)))).toContain(2);
+  });
+});
+
+test.each([[5], [3]])('random work agrees with the model at index version %i, on both shards', async (version) => {
+  const database = `model${version}`;
+  const server = await serve(database, ['--index-version', String(version)]);
+  const shards = [];
+  await fc.assert(
+    fc.asyncProperty(anyWork, async (work) => {
+      const name = `c${shards.push(0)}`;
+      await server.post(`/${name}`);
+      await spread(database, name, 'test,a)/x');
+      await checkWork(server, name, version, work);
+      shards[shards.length - 1] = await shardsHolding(database, name);
+    }),
+    { numRuns: Number(process.env.RUNS ?? 5), endOnFailure: true },
+  );
+  expect(shards).toContain(2);
+});
+
+test.each(readdirSync('test/data/exchanges'))('gives the recorded answers in %s', async (name) => {
+  expect(
+    await playExchanges(join('test/data/exchanges', name), ['--store', addressOf(basename(name, '.json'))]),
+  ).toBeGreaterThan(0);
+});
+
+test('two servers share file ids, rules, aliases and drops', async () => {
+  const servers = [await serve('shared'), await serve('shared')];
+  const [first, second] = servers;
+  const names = Array.from({ length: 24 }, (_, n) => `${String(n).padStart(2, '0')}.warc`);
+  await Promise.all(names.map((file, n) => servers[n % 2].post('/c', line({ url: `http://a.test/${file}`, file }))));
+  expect(await second.dump('c/ap/public', '&fl=filename')).toEqual(names);
+  const rule = JSON.stringify({ policyId: 2, urlPatterns: ['a.test/1*'] });
+  expect(
+    new Set(await Promise.all([...servers, ...servers].map((server) => server.post('/c/access/rules', rule)))).size,
+  ).toBe(4);
+  const cycle = await Promise.all([
+    first.send('POST', '/c', '@alias x.test y.test'),
+    second.send('POST', '/c', '@alias y.test x.test'),
+  ]);
+  expect(cycle.map(({ status }) => status).sort()).toEqual([200, 400]);
+
+  await second.dump('c/ap/public');
+  await first.postJson('/c/access/rules', { policyId: 2, urlPatterns: ['a.test/0*'] });
+  await first.post('/c', '@alias b.test a.test/20.warc');
+  await first.send('DELETE', '/c/files/23.warc');
+  await sleep(1000);
+  expect([await second.dump('c/ap/public', '&fl=filename'), await second.rows('/c?url=b.test&fl=filename')]).toEqual([
+    names.slice(20, 23),
+    ['20.warc'],
+  ]);
+
+  for (const [method, path] of [
+    ['POST', 'checkpoint'],
+    ['GET', 'changes'],
+    ['GET', 'sequence'],
+  ]) {
+    expect(await first.send(method, `/c/${path}`)).toMatchObject({
+      status: 501,
+      text: expect.stringContaining('mongodump'),
+    });
+  }
+  expect((await first.json('/api/status')).collections).toMatchObject([{ name: 'c' }]);
+  await first.send('DELETE', '/c?confirm=c');
+  await first.post('/c', line({ file: 'new.warc' }));
+  await eventually(async () => expect(await second.dump('c', '&fl=filename')).toEqual(['new.warc']), 5);
+});
+
+test("one URL's look-up goes to one shard, and a large load with a bad line stores nothing", async () => {
+  const server = await serve('routing');
+  await server.post('/c', [line(), line({ url: 'http://z.test/' })]);
+  await spread('routing', 'c', 'test,m');
+  const bounds = { _id: { $gte: 'test,z)/\0', $lt: 'test,z)/\x01' } };
+  expect(
+    (await client.db('routing').collection('c.captures').find(bounds).sort({ _id: 1 }).explain()).queryPlanner
+      .winningPlan.stage,
+  ).toBe('SINGLE_SHARD');
+  expect((await server.send('POST', '/c', [...pages(30_000), 'junk\n'].join('\n'))).status).toBe(400);
+  expect(await server.dump('c', '&sort=reverse&fl=url')).toEqual(['http://z.test/', 'http://a.test/']);
+});
+
+test("migrate copies OutbackCDX's directory to a cluster, and that to a directory", async () => {
+  const [samples, back] = [scratchFolder(), scratchFolder()];
+  await run('tar', ['-xzf', 'test/data/outbackcdx-data.tar.gz', '-C', samples]);
+  const steps = [
+    [join(samples, 'data'), addressOf('moved')],
+    [addressOf('moved'), back],
+    [back, addressOf('again')],
+  ];
+  for (const step of steps)
+    expect(await spinifex(['migrate', '--collection', 'v5', ...step])).toMatchObject({ code: 0, stderr: '' });
+  const servers = [
+    await startServer([], { dir: join(samples, 'data') }),
+    await serve('moved'),
+    await startServer([], { dir: back }),
+    await serve('again'),
+  ];
+  const states = await Promise.all(
+    servers.map(async (server) =>
+      (await server.dump('v5/ap/public', '&fl=timestamp,url,digest,offset,filename')).sort().join(),
+    ),
+  );
+  expect([new Set(states).size, states[0].length > 100_000]).toEqual([1, true]);
+});
+
+test('a server that is cut off answers 503, and no password is shown', async () => {
+  const cable = await startCable({ port: cluster.router });
+  const server = await startServer(['-t', '1', '--store', addressOf('routing', new URL(cable.url).port)]);
+  await server.get('/c/ap/public?url=a.test');
+  cable.unplug();
+  const answers = await Promise.all(
+    [
+      '/c?url=a.test',
+      '/c/ap/public?url=a.test',
+      '/c/ap/public/check?url=a.test&timestamp=2020',
+      '/other?url=a.test',
+      '/api/ready',
+    ].map((path) => sleep(1000).then(() => server.send('GET', path))),
+  );
+  expect(answers.map(({ status }) => status)).toEqual(Array(5).fill(503));
+  for (const password of ['hush', 'hu@sh/hush']) {
+    const { code, stdout, stderr } = await spinifex([
+      '--store',
+      `mongodb://user:${password}@127.0.0.1:${cluster.router}/c`,
+      '-d',
+      scratchFolder(),
+      '-p',
+      '0',
+    ]);
+    expect([code, (stdout + stderr).includes('hush')]).toEqual([1, false]);
+  }
+});
+
+test("with two servers loading, killing a shard's primary loses no acknowledged capture", async () => {
+  const servers = [await serve('failover'), await serve('failover')];
+  const loads = new Loads();
+  await loads.send(servers[0], 1);
+  await spread('failover', 'c', 'test,load3');
+  let isLoading = true;
+  const loading = Promise.all(
+    [30, 4000].map(async (size, side) => {
+      while (isLoading) await loads.send(servers[side], size).then(() => sleep(100));
+    }),
+  );
+  const acknowledged = () => loads.sent.filter(({ status }) => status === 200);
+  await eventually(() => acknowledged().length > 6, 60);
+  const { primary } = await command(cluster.replicated[0], { hello: 1 });
+  process.kill(cluster.pids[primary.split(':')[1]], 'SIGKILL');
+  const before = acknowledged().length;
+  await eventually(() => acknowledged().length > before + 12, 120);
+  isLoading = false;
+  await loading;
+  // A large load that failed may have left a part of itself.
+  loads.sent = loads.sent.filter(({ status, size }) => status === 200 || size < 1000);
+  await loads.check(servers[1]);
+  expect(await shardsHolding('failover', 'c')).toBe(2);
+});
