@@ -47,16 +47,28 @@ export function placesOf(url: string): Place[] {
   return inner ? [place, placeOfKey(plain.keyOf(inner))] : [place];
 }
 
+function placeOfPattern(url: string): Place {
+  return placeOfKey(plain.keyOf(url.replace(/^[\w.-]+:443(?=\/|$)/, 'https://$&')));
+}
+
+/** Making a key drops or alters some endings, and a prefix must grow neither wider nor narrower for it. */
+function prefixesOfStart(start: string): Place[] {
+  const whole = placeOfPattern(start);
+  const { site } = whole;
+  const rest = whole.rest.slice(0, -END.length);
+  if (site && start.includes('#')) return [whole];
+  if (site && start.includes('?') && !rest.includes('?')) return [whole, { site, rest: `${rest}?` }];
+  const [, before, cutLetter] = /^([^?]*)(%[c-f][\da-f](?:%[89ab][\da-f])*)$/i.exec(start) ?? [];
+  if (!cutLetter) return [{ site, rest }];
+  const cut = placeOfPattern(`${before}x`).rest.slice(0, -`x${END}`.length) + cutLetter.toLowerCase();
+  return [...new Set([rest, cut])].map((one) => ({ site, rest: one }));
+}
+
 export function prefixesOf(given: string): Place[] {
   const pattern = given.trim();
   if (pattern === '*') return [{ site: '', rest: '' }];
   const [, wildcards, host] = /^((?:\*\.){1,2})(.*)$/s.exec(pattern) ?? [];
-  if (!wildcards) {
-    const { site, rest } = placeOfKey(
-      plain.keyOf(pattern.replace(/\*$/, '').replace(/^[\w.-]+:443(?=\/|$)/, 'https://$&')),
-    );
-    return [{ site, rest: pattern.endsWith('*') ? rest.slice(0, -END.length) : rest }];
-  }
+  if (!wildcards) return pattern.endsWith('*') ? prefixesOfStart(pattern.slice(0, -1)) : [placeOfPattern(pattern)];
   const oneHost = placeOfKey(plain.keyOf(`http://${host}/`)).site;
   // A key drops one `www`. With another put first, the host's own is kept.
   const domain = /^www\d*\./i.test(host) ? placeOfKey(plain.keyOf(`http://www.${host}/`)).site : oneHost;

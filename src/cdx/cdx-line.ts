@@ -1,5 +1,5 @@
+import { readNatural } from '../bytes/digits.ts';
 import { ABSENT, type IncomingCapture, type Span } from '../codec/capture.ts';
-import { readNatural } from '../codec/digits.ts';
 import { quote } from '../errors.ts';
 import { type Columns, MAX_COLUMNS } from './columns.ts';
 import { CDX11, LAYOUT_BY_WIDTH, type Layout, NO_COLUMN } from './layout.ts';

@@ -1,5 +1,5 @@
-import { viewOf } from '../codec/byte-writer.ts';
-import { firstBelow } from '../codec/words.ts';
+import { viewOf } from '../bytes/byte-writer.ts';
+import { firstBelow } from '../bytes/words.ts';
 
 const SPACE = 0x20;
 const TAB = 0x09;

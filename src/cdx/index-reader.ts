@@ -1,6 +1,6 @@
-import { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { Phrase } from '../bytes/phrase.ts';
 import { IncomingCapture } from '../codec/capture.ts';
-import { Phrase } from '../codec/phrase.ts';
 import { quote, SpinifexError } from '../errors.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
 import { givenKey } from '../urlkey/given-key.ts';

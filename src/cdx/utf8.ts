@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
 
 /** Percent-encodes the bytes that are not UTF-8, so that two Latin-1 URLs stay apart and can be asked for. */
 export function escapeInvalidUtf8(bytes: Buffer): Buffer {

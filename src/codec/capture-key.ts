@@ -6,8 +6,8 @@
 // The place is the record's offset, or a hash of the other fields when the line lacks a file or an offset.
 // A collection made with index version 3 keeps the locator in the value, so a second holds one capture.
 import { createHash } from 'node:crypto';
+import type { ByteWriter } from '../bytes/byte-writer.ts';
 import type { Key } from '../store/store.ts';
-import type { ByteWriter } from './byte-writer.ts';
 
 /** How much of a URL key is kept in a store's key. Persisted. */
 export const URL_KEY_HEAD = 1900;

@@ -4,13 +4,13 @@
 //
 // What repeats between captures of one URL comes first and side by side, where block compression finds it.
 import { createHash } from 'node:crypto';
-import { ByteWriter } from './byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { writeSized, writeVarint, zigzag } from '../bytes/varint.ts';
 import { ABSENT, type IncomingCapture, type Span } from './capture.ts';
 import { HASH_SIZE, URL_KEY_HEAD, writeOffset } from './capture-key.ts';
 import { packDigest } from './digest.ts';
 import { mediaTypeId, OTHER_MEDIA_TYPE } from './media-types.ts';
 import { packUrl, packVerbatimUrl } from './url-difference.ts';
-import { writeSized, writeVarint, zigzag } from './varint.ts';
 
 /** The bits of the shape byte. Persisted. */
 export const Shape = { urlForm: 0x0f, digestForm: 0x30, statusOk: 0x40, hasRare: 0x80 } as const;

@@ -1,4 +1,4 @@
-import { ByteWriter, viewOf } from './byte-writer.ts';
+import { ByteWriter, viewOf } from '../bytes/byte-writer.ts';
 
 /** What an index line says about one archived record. Text that it lacks is empty. */
 export interface Capture {

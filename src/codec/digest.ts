@@ -1,5 +1,5 @@
-import { ByteWriter } from './byte-writer.ts';
-import { sizedEnd, varintEnd, writeSized } from './varint.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { sizedEnd, varintEnd, writeSized } from '../bytes/varint.ts';
 
 /** How a digest is stored. Persisted. */
 export const DigestForm = { none: 0, sha1: 1, hex: 2, text: 3 } as const;

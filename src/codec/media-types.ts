@@ -1,4 +1,4 @@
-import { Phrase } from './phrase.ts';
+import { Phrase } from '../bytes/phrase.ts';
 
 /** Media types that are stored as one byte. Persisted by position: only ever add at the end. */
 const COMMON = `

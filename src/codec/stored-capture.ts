@@ -1,5 +1,9 @@
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { writeSevenDigits } from '../bytes/digits.ts';
+import type { Phrase } from '../bytes/phrase.ts';
+import { readVarint, sizedEnd, unzigzag, varintEnd } from '../bytes/varint.ts';
+import { firstBelow, hashBytes } from '../bytes/words.ts';
 import { type Key, keyOf, type Row } from '../store/store.ts';
-import { ByteWriter } from './byte-writer.ts';
 import { ABSENT, type Capture } from './capture.ts';
 import {
   HASH_SIZE,
@@ -11,12 +15,8 @@ import {
 } from './capture-key.ts';
 import { DIGEST_FORM_SHIFT, Rare, Shape } from './capture-value.ts';
 import { digestEnd, unpackDigest } from './digest.ts';
-import { writeSevenDigits } from './digits.ts';
 import { MEDIA_TYPES, OTHER_MEDIA_TYPE } from './media-types.ts';
-import type { Phrase } from './phrase.ts';
 import { isVerbatimUrl, packedUrlEnd, unpackUrl } from './url-difference.ts';
-import { readVarint, sizedEnd, unzigzag, varintEnd } from './varint.ts';
-import { firstBelow, hashBytes } from './words.ts';
 
 const SLASH = 0x2f;
 const scratch = new ByteWriter();

@@ -1,12 +1,12 @@
 // A capture's URL is stored as its difference from the URL key, which holds nearly all of it already.
 
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { Phrase } from '../bytes/phrase.ts';
+import { sizedEnd, varintEnd, writeSized } from '../bytes/varint.ts';
+import { sameBytes } from '../bytes/words.ts';
 import type { Row } from '../store/store.ts';
-import { ByteWriter } from './byte-writer.ts';
 import type { IncomingCapture } from './capture.ts';
-import { Phrase } from './phrase.ts';
 import { applyUrlEdits, UrlEditor } from './url-edits.ts';
-import { sizedEnd, varintEnd, writeSized } from './varint.ts';
-import { sameBytes } from './words.ts';
 
 // A URL's form is four bits: two pick its opening and two say how the rest is stored. Persisted.
 const OPENINGS = ['http://', 'http://www.', 'https://', 'https://www.'].map((text) => new Phrase(text));

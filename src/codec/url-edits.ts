@@ -1,7 +1,7 @@
 // The path and query of a URL, as edits to those of its key. An edit is one byte: a kind and a count.
 // The key is read as segments: its path, then each query parameter. Editing starts in the path,
 // and whatever is left of a segment when editing moves on or ends is copied.
-import type { ByteWriter } from './byte-writer.ts';
+import type { ByteWriter } from '../bytes/byte-writer.ts';
 
 // Persisted.
 /** Copies `count` bytes of the segment. */

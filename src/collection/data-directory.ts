@@ -5,7 +5,7 @@
 //   .spool/          large loads that are still arriving, and other temporary files
 //   .replaced/NAME/  what a collection held before a copy of its primary took its place
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote, SpinifexError } from '../errors.ts';
 
@@ -44,8 +44,12 @@ export class DataDirectory {
     return join(this.path, name, 'journal');
   }
 
+  /** A path that no earlier copy has. */
   replacedOf(name: string): string {
-    return join(this.path, '.replaced', name);
+    for (let count = 1; ; count++) {
+      const path = join(this.path, '.replaced', count === 1 ? name : `${name.slice(0, 240)}-${count}`);
+      if (!existsSync(path)) return path;
+    }
   }
 
   /** A new path, which is cleared at the next start. */
@@ -55,6 +59,11 @@ export class DataDirectory {
 
   /** The entries that could be collections, sorted. */
   names(): string[] {
+    if (isCollectionFolder(this.path))
+      throw new SpinifexError(
+        'bad-setting',
+        `${this.path} is one collection's folder. Give the directory that holds it`,
+      );
     return readdirSync(this.path).filter(isCollectionName).sort();
   }
 
@@ -62,4 +71,13 @@ export class DataDirectory {
   isOutbackCdx(name: string): boolean {
     return existsSync(join(this.path, name, 'CURRENT'));
   }
+}
+
+function isCollectionFolder(path: string): boolean {
+  if (statSync(join(path, 'CURRENT'), { throwIfNoEntry: false })?.isFile()) return true;
+  const store = join(path, 'rocksdb');
+  // OutbackCDX may have a collection of that name, but none with our key spaces.
+  const isOurs = (file: string): boolean =>
+    file.startsWith('OPTIONS-') && readFileSync(join(store, file), 'latin1').includes('[CFOptions "meta"]');
+  return existsSync(join(store, 'CURRENT')) && readdirSync(store).some(isOurs);
 }

@@ -4,8 +4,8 @@
 //
 // The last marks a file that was withdrawn, until its captures have been swept away. Loading it again gives it a new id.
 
+import { Phrase } from '../bytes/phrase.ts';
 import { boundedUrlKey } from '../codec/capture-key.ts';
-import { Phrase } from '../codec/phrase.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import { SpinifexError } from '../errors.ts';
 import { type Key, keyOf, type Store, slicesOf, startingWith, textKey, type Write } from '../store/store.ts';

@@ -1,9 +1,9 @@
 // What a collection records about itself, in its `meta` key space. Keys and values here are persisted.
 
 import { randomBytes } from 'node:crypto';
-import type { SourcePosition } from '../codec/batch.ts';
 import { boundedUrlKey } from '../codec/capture-key.ts';
 import { SpinifexError } from '../errors.ts';
+import type { SourcePosition } from '../journal/batch.ts';
 import { type Store, textKey, type Write } from '../store/store.ts';
 
 export const FORMAT_VERSION = 1;

@@ -1,5 +1,5 @@
-import { ByteWriter } from '../codec/byte-writer.ts';
-import { sameBytes } from '../codec/words.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { sameBytes } from '../bytes/words.ts';
 import type { RecordReader } from '../outbackcdx/record.ts';
 import { firstRow, type Store } from '../store/store.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';

@@ -1,4 +1,4 @@
-import type { ByteWriter } from '../codec/byte-writer.ts';
+import type { ByteWriter } from '../bytes/byte-writer.ts';
 
 /** Where an answer is written. */
 export interface Body {

@@ -1,9 +1,9 @@
 // The default row, which is most of what is ever sent. Spelled out, it is twice as fast as a `RowWriter`'s loop.
-import type { ByteWriter } from '../codec/byte-writer.ts';
+import type { ByteWriter } from '../bytes/byte-writer.ts';
+import { writeInteger } from '../bytes/digits.ts';
+import { Phrase } from '../bytes/phrase.ts';
 import { DigestForm } from '../codec/digest.ts';
-import { writeInteger } from '../codec/digits.ts';
 import { MEDIA_TYPES, OTHER_MEDIA_TYPE } from '../codec/media-types.ts';
-import { Phrase } from '../codec/phrase.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 
 const SPACE = 0x20;

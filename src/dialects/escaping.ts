@@ -1,5 +1,5 @@
+import type { ByteWriter } from '../bytes/byte-writer.ts';
 import { percentEscape } from '../cdx/utf8.ts';
-import type { ByteWriter } from '../codec/byte-writer.ts';
 
 /** How a format keeps text from being taken for its own syntax. */
 export class Escaping {

@@ -1,6 +1,6 @@
 // The ways to lay out a list of captures.
 
-import { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
 import { Rare } from '../codec/capture-value.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import { type Field, STANDARD_FIELDS, TIMESTAMP, URL_KEY } from '../collection/fields.ts';

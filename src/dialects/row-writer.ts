@@ -1,10 +1,10 @@
 // Writes captures straight from their stored bytes into an answer, with no string for any common field.
-import type { ByteWriter } from '../codec/byte-writer.ts';
+import type { ByteWriter } from '../bytes/byte-writer.ts';
+import { writeInteger } from '../bytes/digits.ts';
+import { Phrase } from '../bytes/phrase.ts';
 import { ABSENT } from '../codec/capture.ts';
 import { DigestForm } from '../codec/digest.ts';
-import { writeInteger } from '../codec/digits.ts';
 import { MEDIA_TYPES, NO_MEDIA_TYPE, OTHER_MEDIA_TYPE } from '../codec/media-types.ts';
-import { Phrase } from '../codec/phrase.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import * as fields from '../collection/fields.ts';
 import type { Escaping } from './escaping.ts';

@@ -1,8 +1,8 @@
 // OpenWayback's XML answers. It needs even its errors to come with status 200.
 
+import type { ByteWriter } from '../bytes/byte-writer.ts';
+import { Phrase } from '../bytes/phrase.ts';
 import { formatTimestamp, timestampAt } from '../cdx/timestamp.ts';
-import type { ByteWriter } from '../codec/byte-writer.ts';
-import { Phrase } from '../codec/phrase.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import * as fields from '../collection/fields.ts';
 import { firstCapture, list } from '../collection/query/listing.ts';

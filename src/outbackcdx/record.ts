@@ -1,13 +1,13 @@
 // OutbackCDX's captures. docs/format.md has the layouts.
 
 import { isUtf8 } from 'node:buffer';
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { isAscii, isPrintable } from '../bytes/words.ts';
 import { jsonMembers } from '../cdx/json-members.ts';
 import { LAST_TIMESTAMP } from '../cdx/timestamp.ts';
 import { escapeInvalidUtf8 } from '../cdx/utf8.ts';
-import { ByteWriter } from '../codec/byte-writer.ts';
 import { ABSENT, IncomingCapture, type Span } from '../codec/capture.ts';
 import { writeBase32 } from '../codec/digest.ts';
-import { firstBelow, isAscii } from '../codec/words.ts';
 import { SpinifexError } from '../errors.ts';
 import type { Row } from '../store/store.ts';
 import { givenKey } from '../urlkey/given-key.ts';
@@ -40,8 +40,7 @@ export class RecordReader {
     const stemEnd = this.isLocated ? bytes.lastIndexOf(0, end - 10) : end;
     if (stemEnd - 8 <= keyStart) throw damaged('a key is too short');
     this.urlKey.length = 0;
-    if (firstBelow(view, 0x21, keyStart, stemEnd - 8) === stemEnd - 8)
-      this.urlKey.copyFrom(view, keyStart, stemEnd - 8);
+    if (isPrintable(view, keyStart, stemEnd - 8)) this.urlKey.copyFrom(view, keyStart, stemEnd - 8);
     else this.urlKey.text(givenKey(bytes.toString('utf8', keyStart, stemEnd - 8)));
     // OutbackCDX took any number for a timestamp.
     capture.timestamp = Math.min(Math.max(longAt(view, stemEnd - 8), 0), LAST_TIMESTAMP);

@@ -1,11 +1,11 @@
 // Reads OutbackCDX's captures as rows of ours. Both sort by URL key and then by time, but not alike within a second
 // or between very long keys. So a range is widened to whole groups, and each is translated, sorted and trimmed.
-import { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { Phrase } from '../bytes/phrase.ts';
+import { writeVarint } from '../bytes/varint.ts';
+import { hashBytes } from '../bytes/words.ts';
 import { parseStem, TIMESTAMP_SIZE, URL_KEY_END, URL_KEY_HEAD, writeStem } from '../codec/capture-key.ts';
 import { writePlace, writeValue } from '../codec/capture-value.ts';
-import { Phrase } from '../codec/phrase.ts';
-import { writeVarint } from '../codec/varint.ts';
-import { hashBytes } from '../codec/words.ts';
 import type { ForeignDatabase } from '../store/rocksdb-foreign.ts';
 import { RowPacker } from '../store/row-packer.ts';
 import { includes, type Key, type KeyRange, keyOf, type Row, type Scan, startingWith } from '../store/store.ts';

@@ -1,5 +1,5 @@
 // RocksDB's WriteBatch, which is what OutbackCDX's change feed carries.
-import { viewOf } from '../codec/byte-writer.ts';
+import { viewOf } from '../bytes/byte-writer.ts';
 import type { Row } from '../store/store.ts';
 import { Cursor, damaged } from './cursor.ts';
 

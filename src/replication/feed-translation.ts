@@ -1,13 +1,13 @@
 // Turns the operations in OutbackCDX's change feed into batches of ours.
 import { type AccessChange, timeOf } from '../access/rule.ts';
-import { headingOnly } from '../codec/batch.ts';
-import { BATCH_SIZE, BatchBuilder } from '../codec/batch-builder.ts';
 import { readPolicy, readRule } from '../collection/access/records.ts';
 import { Aliases } from '../collection/aliases.ts';
 import { keyRestorer } from '../collection/own-keys.ts';
 import { pacer } from '../collection/pace.ts';
 import type { CollectionWriter } from '../collection/write/collection-writer.ts';
 import { SpinifexError } from '../errors.ts';
+import { headingOnly } from '../journal/batch.ts';
+import { BATCH_SIZE, BatchBuilder } from '../journal/batch-builder.ts';
 import { idIn, policyIn, ruleIn } from '../outbackcdx/access-json.ts';
 import { RecordReader } from '../outbackcdx/record.ts';
 import { type Operation, rowOf } from '../outbackcdx/write-batch.ts';

@@ -1,9 +1,9 @@
 import { buffer, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { headingOnly } from '../codec/batch.ts';
 import { type IndexVersion, readMeta } from '../collection/meta.ts';
 import type { CollectionWriter } from '../collection/write/collection-writer.ts';
 import { SpinifexError } from '../errors.ts';
+import { headingOnly } from '../journal/batch.ts';
 import { RecordReader } from '../outbackcdx/record.ts';
 import { type Operation, readWriteBatch, rowOf, type WriteBatch } from '../outbackcdx/write-batch.ts';
 import { translateOperations } from './feed-translation.ts';

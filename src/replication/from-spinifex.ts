@@ -1,8 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { Refusal } from '../client/remote-collection.ts';
-import { Batch, headingOnly, type SourcePosition } from '../codec/batch.ts';
 import { checkFormat, metaWrite, readMeta } from '../collection/meta.ts';
 import { SpinifexError } from '../errors.ts';
+import { Batch, headingOnly, type SourcePosition } from '../journal/batch.ts';
 import { moveFolder } from '../journal/durable-files.ts';
 import { Spool } from '../journal/spool.ts';
 import { IDLE_SECONDS, type Link } from './link.ts';
@@ -11,17 +11,19 @@ import { EPOCH_HEADER, HEAD_HEADER, receiveChanges, receiveSnapshot } from './wi
 /** Takes changes from wherever the collection can go on from. If it has no such place, it copies a snapshot. */
 export async function followSpinifex(link: Link): Promise<void> {
   const { writer, primary } = link;
-  let holdsOwnWrites = false;
+  /** A primary whose history passes through this has had all that the old copy holds. */
+  let heldAt: SourcePosition | undefined;
   if (writer.exists(primary.name)) {
     const { store, changeLog } = await writer.writerOf(primary.name);
     const source = await readMeta(store, 'source');
-    holdsOwnWrites = source?.at !== changeLog.position.sequence || writer.options.acceptWrites;
+    const holdsOwnWrites = source?.at !== changeLog.position.sequence || writer.options.acceptWrites;
     const mayResume = source?.epoch && (!holdsOwnWrites || writer.options.acceptWrites);
     // A checkpoint of the primary shares its history, so its own position is one there too.
     const position = await firstKnown(link, [...(mayResume ? [source] : []), changeLog.position]);
     if (position) return takeChanges(link, position).catch(unlessGone);
+    heldAt = source && !holdsOwnWrites ? source : changeLog.position;
   }
-  await copySnapshot(link, holdsOwnWrites);
+  await copySnapshot(link, heldAt);
 }
 
 function unlessGone(error: unknown): undefined {
@@ -80,7 +82,7 @@ async function takeChanges(link: Link, start: SourcePosition): Promise<void> {
   }
 }
 
-async function copySnapshot(link: Link, keepOld: boolean): Promise<void> {
+async function copySnapshot(link: Link, heldAt: SourcePosition | undefined): Promise<void> {
   const { primary, writer, signal, log } = link;
   const { directory } = writer.options;
   const folder = directory.temporary();
@@ -88,13 +90,14 @@ async function copySnapshot(link: Link, keepOld: boolean): Promise<void> {
   try {
     // The primary first finishes any load that it is applying, however long that takes.
     await receiveSnapshot(await primary.send('GET', '/snapshot', { signal, idleSeconds: 3600 }), folder);
-    await markAsCopy(link, folder);
+    const epochAt = await markAsCopy(link, folder);
     const old = await writer.replace(primary.name, folder);
-    if (keepOld) {
+    if (heldAt && !(heldAt.epoch && heldAt.epoch === epochAt(heldAt.sequence))) {
       const kept = directory.replacedOf(primary.name);
-      await rm(kept, { recursive: true, force: true });
       await moveFolder(old, kept);
-      log.warn(`Collection ${primary.name} may have held writes that its primary lacks. It has been moved to ${kept}`);
+      log.warn(
+        `Collection ${primary.name} may have held captures or rules that its primary lacks. It has been moved to ${kept}`,
+      );
     }
     await rm(old, { recursive: true, force: true });
   } finally {
@@ -102,16 +105,20 @@ async function copySnapshot(link: Link, keepOld: boolean): Promise<void> {
   }
 }
 
-async function markAsCopy({ writer }: Link, folder: string): Promise<void> {
+/** Gives a way to look up the epoch of each change that the copy has had. */
+async function markAsCopy({ writer }: Link, folder: string): Promise<(sequence: number) => string | undefined> {
   const store = await writer.options.engine.open(folder);
   try {
     const format = await readMeta(store, 'format');
     if (!format) throw new SpinifexError('corrupt', 'The snapshot holds no collection');
     checkFormat(format, writer.options.fuzzyRules);
     const at = (await readMeta(store, 'applied')) ?? 0;
-    const epoch = (await readMeta(store, 'epochs'))?.findLast(({ from }) => from <= at)?.id;
-    await store.write([metaWrite('source', { sequence: at, epoch, at })]);
+    const epochs = await readMeta(store, 'epochs');
+    const epochAt = (sequence: number): string | undefined =>
+      sequence > at ? undefined : epochs?.findLast(({ from }) => from <= sequence)?.id;
+    await store.write([metaWrite('source', { sequence: at, epoch: epochAt(at), at })]);
     await store.flush();
+    return epochAt;
   } finally {
     await store.close();
   }

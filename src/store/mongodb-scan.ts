@@ -1,5 +1,5 @@
 import type { Binary, FindOptions } from 'mongodb';
-import { viewOf } from '../codec/byte-writer.ts';
+import { viewOf } from '../bytes/byte-writer.ts';
 import type { Key, KeyRange, Row, Scan } from './store.ts';
 
 /** Keys are text, since MongoDB sorts binary values by their length first. */

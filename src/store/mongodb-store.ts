@@ -27,6 +27,7 @@ export class MongoStore implements Store {
   readonly #name: string;
   readonly #revisions: Revisions;
   readonly #transaction: Transaction | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(database: Db, name: string, revisions: Revisions, transaction?: Transaction) {
     this.#database = database;
@@ -52,8 +53,6 @@ export class MongoStore implements Store {
     return result;
   }
 
-  #queue: Promise<unknown> = Promise.resolve();
-
   async get(space: Space, key: Key): Promise<Buffer | undefined> {
     const row = await this.#run(() =>
       this.#rows(space).findOne({ _id: key }, { ...this.#session, maxTimeMS: PATIENCE_MS }),
@@ -75,7 +74,7 @@ export class MongoStore implements Store {
     const isAtomicAnyway = writes.length <= 1 && !WATCHED.includes(writes[0]?.space);
     return this.#transaction || isAtomicAnyway
       ? this.writeEach(writes)
-      : this.#transact((store) => store.writeEach(writes));
+      : this.atomically((store) => store.writeEach(writes));
   }
 
   async writeEach(writes: Iterable<Write>): Promise<void> {
@@ -135,13 +134,14 @@ export class MongoStore implements Store {
 
   /** Runs work in a transaction that no other such work, on any server, overlaps. It may be run more than once. */
   exclusively<T>(work: (store: Store) => Promise<T>): Promise<T> {
-    return this.#transact(async (store) => {
+    return this.atomically(async (store) => {
       await store.#count('turns');
       return work(store);
     });
   }
 
-  async #transact<T>(work: (store: MongoStore) => Promise<T>): Promise<T> {
+  /** Runs work in a transaction, and again if a row that it writes has changed since it began. */
+  async atomically<T>(work: (store: MongoStore) => Promise<T>): Promise<T> {
     const touched = new Set<Space>();
     try {
       return await onCluster(() =>

@@ -3,6 +3,7 @@ import { type Db, MongoClient } from 'mongodb';
 import { messageOf, SpinifexError } from '../errors.ts';
 import { onCluster, withoutCredentials } from './mongodb-failures.ts';
 import { now, type Revisions, WATCHED } from './mongodb-revisions.ts';
+import type { StoredRow } from './mongodb-scan.ts';
 import { CATALOGUE, type Entry, MongoStore, PATIENCE_MS } from './mongodb-store.ts';
 import { SPACES } from './store.ts';
 
@@ -70,7 +71,14 @@ export class Cluster {
       );
     const database = this.#database;
     await onCluster(async () => {
-      if (await database.collection<Entry>(CATALOGUE).findOne({ _id: name })) return;
+      // A load that overlapped a drop may have left captures, which the new collection must not inherit.
+      const captures = database.collection<StoredRow>(`${name}.captures`);
+      for (;;) {
+        const leftovers = await captures.find({}, { projection: { _id: 1 }, limit: 2000 }).toArray();
+        if (await database.collection<Entry>(CATALOGUE).findOne({ _id: name })) return;
+        if (leftovers.length === 0) break;
+        await captures.deleteMany({ _id: { $in: leftovers.map(({ _id }) => _id) } });
+      }
       // A transaction across shards cannot make a collection. A collation would spoil the order of keys.
       for (const space of SPACES)
         await database.createCollection(`${name}.${space}`, { collation: { locale: 'simple' } });

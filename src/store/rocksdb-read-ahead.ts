@@ -1,7 +1,7 @@
 // Stepping through RocksDB is half the work of a long scan, and may wait for the disk. Another thread does it.
 
 import { Worker } from 'node:worker_threads';
-import { viewOf } from '../codec/byte-writer.ts';
+import { viewOf } from '../bytes/byte-writer.ts';
 import { SMALL_YOUNG_GENERATION } from '../threads/heap.ts';
 import { remote } from '../threads/remote.ts';
 import type { FamilyAddress, ReaderThread, Slab } from './rocksdb-reader-thread.ts';

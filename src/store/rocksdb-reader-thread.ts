@@ -2,7 +2,7 @@
 
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import type { RocksDatabase, RocksDatabaseOptions } from '@harperfast/rocksdb-js';
-import { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
 import { SpinifexError } from '../errors.ts';
 import { expose } from '../threads/remote.ts';
 import { loadBinding } from './rocksdb-binding.ts';

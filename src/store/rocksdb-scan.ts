@@ -1,5 +1,5 @@
 import type { RocksDatabase } from '@harperfast/rocksdb-js';
-import { viewOf } from '../codec/byte-writer.ts';
+import { viewOf } from '../bytes/byte-writer.ts';
 import { translateFailure } from './rocksdb-binding.ts';
 import { RowPacker } from './row-packer.ts';
 import type { KeyRange, Row, Scan } from './store.ts';

@@ -1,5 +1,5 @@
-import { viewOf } from '../codec/byte-writer.ts';
-import { copyBytes } from '../codec/words.ts';
+import { viewOf } from '../bytes/byte-writer.ts';
+import { copyBytes } from '../bytes/words.ts';
 import type { Row } from './store.ts';
 
 const SLAB_SIZE = 64 * 1024;

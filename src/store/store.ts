@@ -1,4 +1,4 @@
-import type { Phrase } from '../codec/phrase.ts';
+import type { Phrase } from '../bytes/phrase.ts';
 
 /** The key spaces of one collection. Their names are persisted. */
 export const SPACES = ['captures', 'aliases', 'files', 'meta', 'access'] as const;

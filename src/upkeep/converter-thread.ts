@@ -1,10 +1,10 @@
 // The entry point of the thread that reads and encodes OutbackCDX's captures while another stores them.
 
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { Batch } from '../codec/batch.ts';
-import { BATCH_SIZE, BatchBuilder } from '../codec/batch-builder.ts';
 import { keyRestorer } from '../collection/own-keys.ts';
 import { messageOf, quote, SpinifexError } from '../errors.ts';
+import { Batch } from '../journal/batch.ts';
+import { BATCH_SIZE, BatchBuilder } from '../journal/batch-builder.ts';
 import { InPlaceStore } from '../outbackcdx/in-place-store.ts';
 import { RecordReader } from '../outbackcdx/record.ts';
 import { type Key, keyOf, MAX_KEY_LENGTH, type Row, slicesOf, successor } from '../store/store.ts';

@@ -1,5 +1,5 @@
 // Migrates one collection between two stores of our own format, row by row.
-import { hashBytes } from '../codec/words.ts';
+import { hashBytes } from '../bytes/words.ts';
 import { checkFinished, type Format, metaWrite } from '../collection/meta.ts';
 import { freshHistory } from '../collection/write/change-log.ts';
 import { SpinifexError } from '../errors.ts';

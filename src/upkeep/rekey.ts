@@ -1,6 +1,4 @@
-import { Batch, headingOnly } from '../codec/batch.ts';
-import { BatchBuilder } from '../codec/batch-builder.ts';
-import { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
 import { IncomingCapture } from '../codec/capture.ts';
 import { boundedUrlKey, stemOf } from '../codec/capture-key.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
@@ -11,6 +9,8 @@ import { type Format, metaWrite, readMeta } from '../collection/meta.ts';
 import { CaptureScan } from '../collection/query/capture-scan.ts';
 import { applyBatches } from '../collection/write/batch-applier.ts';
 import { freshHistory } from '../collection/write/change-log.ts';
+import { Batch, headingOnly } from '../journal/batch.ts';
+import { BatchBuilder } from '../journal/batch-builder.ts';
 import { type Key, type Store, slicesOf, successor, type Write } from '../store/store.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
 import { urlWithRequest } from '../urlkey/request-key.ts';

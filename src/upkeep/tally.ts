@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
-import { type Batch, entryChecksum } from '../codec/batch.ts';
-import type { Phrase } from '../codec/phrase.ts';
+import type { Phrase } from '../bytes/phrase.ts';
 import { FileNames } from '../collection/file-names.ts';
 import { CaptureScan } from '../collection/query/capture-scan.ts';
+import { type Batch, entryChecksum } from '../journal/batch.ts';
 import { type Store, slicesOf } from '../store/store.ts';
 
 /** A count of records, and a sum of their checksums, which their order does not change. */

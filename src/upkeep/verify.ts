@@ -1,5 +1,5 @@
 import { RuleBook } from '../access/rule-book.ts';
-import { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
 import { IncomingCapture } from '../codec/capture.ts';
 import { boundedUrlKey, parseStem } from '../codec/capture-key.ts';
 import { writePlace, writeValue } from '../codec/capture-value.ts';

@@ -1,4 +1,4 @@
-import type { ByteWriter } from '../codec/byte-writer.ts';
+import type { ByteWriter } from '../bytes/byte-writer.ts';
 import { copyWhile, LOWER, lowerCaseTable, PLAIN, startsWith, UNUSUAL, writeEscape } from './ascii-text.ts';
 
 const HASH = 0x23;

@@ -1,4 +1,4 @@
-import type { ByteWriter } from '../codec/byte-writer.ts';
+import type { ByteWriter } from '../bytes/byte-writer.ts';
 import { writeQuery } from './ascii-query.ts';
 import { copyWhile, escapedByte, LOWER, lowerCaseTable, startsWith, UNUSUAL, writeEscape } from './ascii-text.ts';
 

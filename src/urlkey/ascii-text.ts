@@ -1,5 +1,5 @@
 // Lower-casing and escapes on the bytes of a URL, for `ascii-surt.ts` and `ascii-query.ts`.
-import type { ByteWriter } from '../codec/byte-writer.ts';
+import type { ByteWriter } from '../bytes/byte-writer.ts';
 import { hexValue } from './escapes.ts';
 
 /** Stands in for a position when the URL is one for `surtOf`. */

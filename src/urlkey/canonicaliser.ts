@@ -1,4 +1,4 @@
-import { ByteWriter } from '../codec/byte-writer.ts';
+import { ByteWriter } from '../bytes/byte-writer.ts';
 import { writeAsciiSurt } from './ascii-surt.ts';
 import { FuzzyRules } from './fuzzy-rules.ts';
 import { givenKey } from './given-key.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import { ByteWriter } from '../bytes/byte-writer.ts';
 import { parseCaptureTimestamp } from '../cdx/timestamp.ts';
 import { escapeInvalidUtf8 } from '../cdx/utf8.ts';
-import { ByteWriter } from '../codec/byte-writer.ts';
 import { writeBase32 } from '../codec/digest.ts';
 import { quote, SpinifexError } from '../errors.ts';
 import type { CapturedRequest } from '../urlkey/request-key.ts';

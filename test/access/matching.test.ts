@@ -41,6 +41,12 @@ test.each([
   ['screenshot:http://a.test/*', ['screenshot:https://a.test/x'], ['http://a.test/x']],
   ['a.test:443/*', ['https://a.test/x'], ['http://a.test:444/']],
   ['a.test/p', ['http://a.test/p?__wb_method=post&x=1'], ['http://a.test/p?x=1']],
+  ['a.test/?*', ['http://a.test/', 'http://a.test/?x=1'], ['http://a.test/staff']],
+  ['a.test/p/?*', ['http://a.test/p/?x=1'], ['http://a.test/page', 'http://a.test/p/q']],
+  [`a.test/p?PHPSESSID=${'a'.repeat(32)}*`, ['http://a.test/p'], ['http://a.test/page']],
+  ['a.test/#about*', ['http://a.test/'], ['http://a.test/staff', 'http://a.test/?x=1']],
+  ['a.test/x/%C3*', ['http://a.test/x/é'], ['http://a.test/x/e', 'http://a.test/xé']],
+  ['a.test/caf%E9*', ['http://a.test/caf%E9s'], ['http://a.test/cafe']],
   ['dns:*', ['dns:a.test'], ['http://a.test/']],
 ])('%s covers what it should, and no more', (pattern, covered, spared) => {
   expect(patternProblem(pattern)).toBeUndefined();

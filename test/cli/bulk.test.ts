@@ -89,3 +89,10 @@ test('an export that is cut short fails, and leaves the old file alone', async (
   expect([code, stderr]).toEqual([1, expect.stringContaining('is incomplete')]);
   expect([readdirSync(folder), readFileSync(join(folder, 'old'), 'utf8')]).toEqual([['old', 'sub folder'], 'kept']);
 });
+
+test('export warns that it leaves rules behind, unless it goes through an access point', async () => {
+  await server.post('/ruled', line());
+  await server.postJson('/ruled/access/rules', { policyId: 2, urlPatterns: ['a.test'] });
+  expect((await spinifex(['export', `${server.url}/ruled`])).stderr).toContain('has access rules');
+  expect((await spinifex(['export', `${server.url}/ruled/ap/public`])).stderr).not.toContain('rules');
+});

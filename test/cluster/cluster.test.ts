@@ -122,7 +122,11 @@ test('two servers share file ids, rules, aliases and drops', async () => {
     });
   }
   expect((await first.json('/api/status')).collections).toMatchObject([{ name: 'c' }]);
+  const leftover = await client.db('shared').collection('c.captures').findOne();
+  await eventually(async () => (await client.db('shared').collection('c.captures').countDocuments()) === 23);
   await first.send('DELETE', '/c?confirm=c');
+  // What a load on the other server would leave, had it overlapped the drop.
+  await client.db('shared').collection('c.captures').insertOne(leftover);
   await first.post('/c', line({ file: 'new.warc' }));
   await eventually(async () => expect(await second.dump('c', '&fl=filename')).toEqual(['new.warc']), 5);
 });

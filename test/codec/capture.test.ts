@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Batch } from '../../src/codec/batch.ts';
-import { BatchBuilder } from '../../src/codec/batch-builder.ts';
-import { ByteWriter } from '../../src/codec/byte-writer.ts';
+import { ByteWriter } from '../../src/bytes/byte-writer.ts';
 import { ABSENT, IncomingCapture } from '../../src/codec/capture.ts';
 import { Rare } from '../../src/codec/capture-value.ts';
 import { StoredCapture } from '../../src/codec/stored-capture.ts';
 import { FileNames } from '../../src/collection/file-names.ts';
 import { applyBatches } from '../../src/collection/write/batch-applier.ts';
+import { Batch } from '../../src/journal/batch.ts';
+import { BatchBuilder } from '../../src/journal/batch-builder.ts';
 import { rocksEngine } from '../../src/store/rocksdb.ts';
 import { firstRow, keyOf, valueIn } from '../../src/store/store.ts';
 import { Canonicaliser } from '../../src/urlkey/canonicaliser.ts';

@@ -76,6 +76,17 @@ test('a primary that is restored is noticed, even once it has written as many ch
   cable.port = restored.port;
   cable.cut();
   await holds(secondary, ['http://a.test/', 'http://b.test/', 'http://c.test/']);
+  await restored.send('DELETE', '/c?confirm=c');
+  await restored.post('/c', at('new.test'));
+  await holds(secondary, ['http://new.test/']);
+
+  await eventually(() => existsSync(join(secondary.dir, '.replaced/c-2')));
+  const setAside = await start([], { dir: join(secondary.dir, '.replaced') });
+  expect([await urlsIn(setAside), await urlsIn(setAside, 'c-2')]).toEqual([
+    ['http://a.test/', 'http://lost.test/'],
+    ['http://a.test/', 'http://b.test/', 'http://c.test/'],
+  ]);
+  await expect(start([], { dir: join(checkpoints, 'early/c') })).rejects.toThrow("one collection's folder");
 });
 
 test('local writes survive with --accept-writes, and are set aside without it', async () => {

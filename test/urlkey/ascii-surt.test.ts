@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ByteWriter } from '../../src/codec/byte-writer.ts';
+import { ByteWriter } from '../../src/bytes/byte-writer.ts';
 import { writeAsciiSurt } from '../../src/urlkey/ascii-surt.ts';
 import { surtOf } from '../../src/urlkey/surt.ts';
 import { nearlyOrdinaryUrl } from './url-generators.ts';

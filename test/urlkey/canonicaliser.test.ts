@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ByteWriter } from '../../src/codec/byte-writer.ts';
+import { ByteWriter } from '../../src/bytes/byte-writer.ts';
 import { Canonicaliser } from '../../src/urlkey/canonicaliser.ts';
 import { givenKey } from '../../src/urlkey/given-key.ts';
 import { nearlyOrdinaryUrl, wildUrl } from './url-generators.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { ByteWriter } from '../../src/codec/byte-writer.ts';
+import { ByteWriter } from '../../src/bytes/byte-writer.ts';
 import { Canonicaliser } from '../../src/urlkey/canonicaliser.ts';
 import { FuzzyRules } from '../../src/urlkey/fuzzy-rules.ts';
 

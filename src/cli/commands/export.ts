@@ -1,3 +1,4 @@
+import { json } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { EXPORT_FORMATS, type ExportFormat, exportLines } from '../../client/export.ts';
 import { bytesOf } from '../../client/lines.ts';
@@ -15,7 +16,9 @@ interface Flags {
 export function defineExport(program: Command): void {
   program
     .command('export')
-    .description('Write a collection as an index file, sorted and keyed for pywb, or as a dump that load restores')
+    .description(
+      'Write a collection as an index file, sorted and keyed for pywb, or as a dump of its captures that load restores',
+    )
     .argument('<collection-url>', 'may name an access point, as in http://localhost:8080/demo/ap/public')
     .option('-f, --format <name>', 'cdxj, cdx, or dump, which includes the aliases', oneOf(...EXPORT_FORMATS), 'cdxj')
     .option('--url <url>', 'only this URL or wildcard, such as *.example.org')
@@ -40,4 +43,17 @@ async function exportCollection(address: string, { format, url, output }: Flags)
   } finally {
     progress?.stop();
   }
+  if (await hasRules(collection))
+    console.error(
+      `Warning: ${collection.url} has access rules. The export lacks them, and has the captures that they hide`,
+    );
+}
+
+/** An access point has no such route, and its export needs no warning. */
+function hasRules(collection: RemoteCollection): Promise<boolean> {
+  return collection
+    .send('GET', '/access/rules?limit=1')
+    .then(json)
+    .then((rules) => Array.isArray(rules) && rules.length > 0)
+    .catch(() => false);
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type AliasChange, Batch } from '../../codec/batch.ts';
 import { boundedUrlKey } from '../../codec/capture-key.ts';
 import { quote, SpinifexError } from '../../errors.ts';
+import { type AliasChange, Batch } from '../../journal/batch.ts';
 import { readFrames } from '../../journal/frames.ts';
 import type { Engine, Store } from '../../store/store.ts';
 import { MAX_GROUP, readTarget } from '../aliases.ts';

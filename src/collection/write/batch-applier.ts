@@ -1,9 +1,9 @@
-import type { Batch, EntryCursor } from '../../codec/batch.ts';
-import { ANY_HASH } from '../../codec/batch.ts';
-import { ByteWriter } from '../../codec/byte-writer.ts';
+import { ByteWriter } from '../../bytes/byte-writer.ts';
+import { writeVarint } from '../../bytes/varint.ts';
 import { boundedUrlKey, HASH_SIZE, parseStem, stemOf } from '../../codec/capture-key.ts';
 import { StoredCapture } from '../../codec/stored-capture.ts';
-import { writeVarint } from '../../codec/varint.ts';
+import type { Batch, EntryCursor } from '../../journal/batch.ts';
+import { ANY_HASH } from '../../journal/batch.ts';
 import { type Key, keyOf, type Store, slicesOf, startingWith, type Write } from '../../store/store.ts';
 import { accessWrites } from '../access/records.ts';
 import { Aliases, aliasWrites } from '../aliases.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import type { SourcePosition } from '../../codec/batch.ts';
 import { SpinifexError } from '../../errors.ts';
+import type { SourcePosition } from '../../journal/batch.ts';
 import { type Frame, sizeOf } from '../../journal/frames.ts';
 import type { Journal, Retention } from '../../journal/journal.ts';
 import type { Store, Write } from '../../store/store.ts';

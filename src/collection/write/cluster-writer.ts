@@ -1,8 +1,8 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Batch, headingOnly } from '../../codec/batch.ts';
 import { messageOf, SpinifexError } from '../../errors.ts';
+import { Batch, headingOnly } from '../../journal/batch.ts';
 import { readFrames } from '../../journal/frames.ts';
 import type { Cluster } from '../../store/mongodb.ts';
 import { belongsToMongo } from '../../store/mongodb-failures.ts';
@@ -136,6 +136,8 @@ export class ClusterWriter implements Writer {
       } else await applyInParts(store, format, batch);
       if (withdraw) this.#sweep(name);
     }
+    if ((await readMeta(store, 'format'))?.secret !== format.secret)
+      throw new SpinifexError('not-found', `Collection ${name} was dropped during the load`);
   }
 
   amend(name: string, amendment: Amendment): Promise<number[]> {
@@ -154,7 +156,9 @@ export class ClusterWriter implements Writer {
   /** Another server may still be loading under a withdrawn id, so its mark is kept for good. */
   #sweep(name: string): void {
     this.#jobs.start(`sweep of ${name}`, async () => {
-      while (!this.#isClosing && (await sweepSome(this.#cluster.store(name), 'keep marks')));
+      // At index version 3, a load may replace a row between its being read and its being deleted.
+      const step = (store: Store): Promise<boolean> => sweepSome(store, 'keep marks');
+      while (!this.#isClosing && (await this.#cluster.store(name).atomically(step)));
     });
   }
 

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { Batch, headingOnly } from '../../codec/batch.ts';
 import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
+import { Batch, headingOnly } from '../../journal/batch.ts';
 import { sizeOf } from '../../journal/frames.ts';
 import { Journal, type Retention } from '../../journal/journal.ts';
 import type { Spooled } from '../../journal/spool.ts';

@@ -1,7 +1,7 @@
 import { IndexReader } from '../../cdx/index-reader.ts';
 import { plainText } from '../../cdx/plain-text.ts';
-import { BATCH_SIZE, BatchBuilder } from '../../codec/batch-builder.ts';
 import { noticeFullDisk, SpinifexError } from '../../errors.ts';
+import { BATCH_SIZE, BatchBuilder } from '../../journal/batch-builder.ts';
 import { Spool } from '../../journal/spool.ts';
 import type { Canonicaliser } from '../../urlkey/canonicaliser.ts';
 import type { Pace } from '../pace.ts';

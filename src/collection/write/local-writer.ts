@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
-import type { SourcePosition } from '../../codec/batch.ts';
 import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
+import type { SourcePosition } from '../../journal/batch.ts';
 import { makeFolder, moveFolder } from '../../journal/durable-files.ts';
 import { InPlaceStore, readOnlyRefusal } from '../../outbackcdx/in-place-store.ts';
 import type { Amendment } from '../access/amendment.ts';

@@ -1,4 +1,4 @@
-import type { SourcePosition } from '../../codec/batch.ts';
+import type { SourcePosition } from '../../journal/batch.ts';
 import type { Spooled } from '../../journal/spool.ts';
 import type { Amendment } from '../access/amendment.ts';
 import type { Format } from '../meta.ts';

@@ -1,4 +1,3 @@
-import { headingOnly } from '../../codec/batch.ts';
 import { readFileId } from '../../collection/file-names.ts';
 import { list } from '../../collection/query/listing.ts';
 import { fileNames } from '../../collection/reports/files.ts';
@@ -9,6 +8,7 @@ import { jsonAnswer, TEXT } from '../../dialects/answer.ts';
 import { outbackQuery } from '../../dialects/outback.ts';
 import { seenAnswer } from '../../dialects/seen.ts';
 import { badParameter, quote, SpinifexError } from '../../errors.ts';
+import { headingOnly } from '../../journal/batch.ts';
 import { textOf } from '../request-body.ts';
 import { type Route, searchOf, writableCollection } from '../route.ts';
 import { QUERY } from './queries.ts';

@@ -5,8 +5,8 @@
 //   entry: | stem length (2) | place length (1) | file number (4) | value length (4) | stem | place | value |
 
 import type { AccessChange } from '../access/rule.ts';
-import { viewOf } from './byte-writer.ts';
-import { hashBytes } from './words.ts';
+import { viewOf } from '../bytes/byte-writer.ts';
+import { hashBytes } from '../bytes/words.ts';
 
 export interface AliasChange {
   readonly from: string;

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { EntryHeader } from '../../src/codec/batch.ts';
-import { ByteWriter, viewOf } from '../../src/codec/byte-writer.ts';
-import { sortEntries } from '../../src/codec/entry-sort.ts';
-import { Phrase } from '../../src/codec/phrase.ts';
-import { copyBytes, firstBelow, sameBytes } from '../../src/codec/words.ts';
+import { ByteWriter, viewOf } from '../../src/bytes/byte-writer.ts';
+import { Phrase } from '../../src/bytes/phrase.ts';
+import { copyBytes, firstBelow, isPrintable, sameBytes } from '../../src/bytes/words.ts';
+import { EntryHeader } from '../../src/journal/batch.ts';
+import { sortEntries } from '../../src/journal/entry-sort.ts';
 
 const byte = fc.oneof(fc.nat(255), fc.constantFrom(0x7f, 0xf1, 0xff));
 const bytes = fc.array(byte, { maxLength: 40, size: 'max' }).map((values) => Uint8Array.from(values));
@@ -70,4 +70,15 @@ test('any phrase is written as its UTF-8, and printable text is copied as it is'
     ),
     { numRuns: 1000 },
   );
+});
+
+test('isPrintable judges every byte rightly in every place', () => {
+  for (let value = 0; value < 256; value++) {
+    for (const filler of [0x21, 0x7e]) {
+      const verdicts = Array.from({ length: 7 }, (_, at) =>
+        isPrintable(viewOf(new Uint8Array(7).fill(filler).with(at, value)), 0, 7),
+      );
+      expect(verdicts).toEqual(Array(7).fill(value >= 0x21 && value <= 0x7e));
+    }
+  }
 });

@@ -1,10 +1,10 @@
+import { ByteWriter } from '../bytes/byte-writer.ts';
+import { sameBytes } from '../bytes/words.ts';
+import type { IncomingCapture } from '../codec/capture.ts';
+import { writeStem } from '../codec/capture-key.ts';
+import { writePlace, writeValue } from '../codec/capture-value.ts';
 import { type AliasChange, ANY_HASH, type BatchHeading, EntryHeader, HEADING_START } from './batch.ts';
-import { ByteWriter } from './byte-writer.ts';
-import type { IncomingCapture } from './capture.ts';
-import { writeStem } from './capture-key.ts';
-import { writePlace, writeValue } from './capture-value.ts';
 import { sortEntries } from './entry-sort.ts';
-import { sameBytes } from './words.ts';
 
 /** About how large a batch is let grow. */
 export const BATCH_SIZE = 2 * 1024 * 1024;

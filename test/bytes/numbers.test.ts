@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ByteWriter } from '../../src/codec/byte-writer.ts';
+import { ByteWriter } from '../../src/bytes/byte-writer.ts';
+import { readNatural, writeInteger } from '../../src/bytes/digits.ts';
+import { readVarint, varintEnd, writeVarint } from '../../src/bytes/varint.ts';
 import { parseStem, stemOf, writeStem } from '../../src/codec/capture-key.ts';
-import { readNatural, writeInteger } from '../../src/codec/digits.ts';
-import { readVarint, varintEnd, writeVarint } from '../../src/codec/varint.ts';
 
 const natural = fc.oneof(fc.nat(20_000), fc.nat(), fc.maxSafeNat());
 const timestamp = fc.integer({ min: 0, max: 99_999_999_999_999 });

@@ -24,6 +24,17 @@ export function firstBelow(view: DataView, limit: number, start: number, end: nu
   return at;
 }
 
+/** Whether every byte is from `!` to `~`. */
+export function isPrintable(view: DataView, start: number, end: number): boolean {
+  let [at, outside] = [start, 0];
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    outside |= word | (word - 0x21 * EACH_BYTE) | (word + EACH_BYTE);
+  }
+  for (; at < end; at++) outside |= view.getUint8(at) | (view.getUint8(at) - 0x21) | (view.getUint8(at) + 1);
+  return (outside & TOP_BITS) === 0;
+}
+
 export function copyBytes(source: DataView, start: number, length: number, target: DataView, to: number): void {
   if (length < 8) {
     for (let at = 0; at < length; at++) target.setUint8(to + at, source.getUint8(start + at));
