@@ -1,41 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { IndexReader } from '../../src/cdx/index-reader.ts';
-import { plainText } from '../../src/cdx/plain-text.ts';
-import { Canonicaliser } from '../../src/urlkey/canonicaliser.ts';
 import { DIGEST, line } from '../support/lines.ts';
-
-/** What the reader makes of a file: a record for each capture, alias and bad line. */
-async function read(file, chunkSize = 65_536) {
-  const bytes = Buffer.from(file);
-  async function* chunks() {
-    for (let at = 0; at < bytes.length; at += chunkSize) yield bytes.subarray(at, at + chunkSize);
-  }
-  const found = [];
-  const sink = {
-    capture(capture, urlKey) {
-      const { timestamp, status, length, offset, extra } = capture;
-      const texts = ['url', 'mime', 'digest', 'redirect', 'filename'].map((name) => [
-        name,
-        capture.text(capture[name]),
-      ]);
-      found.push({ key: urlKey.toString(), timestamp, status, length, offset, extra, ...Object.fromEntries(texts) });
-    },
-    extraField() {},
-    alias: ({ from, to }) => found.push({ from, to }),
-  };
-  const onBadLine = (number, problem) => found.push({ bad: `${number}: ${problem}` });
-  const reader = new IndexReader(sink, {
-    canonicaliser: new Canonicaliser(),
-    deleting: false,
-    keepKeys: false,
-    onBadLine,
-  });
-  for await (const chunk of await plainText(chunks())) reader.write(chunk);
-  reader.end();
-  return found;
-}
+import { read } from './read.ts';
 
 const LEAD = `- 20200101000000 http://a.test/ text/html 200 ${DIGEST}`;
 
