@@ -2,9 +2,11 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command } from 'commander';
+import { startCluster } from '../cluster/cluster.js';
 import { Archive } from './archive.js';
+import { sizeOnCluster, spreadOver } from './cluster-trials.js';
 import { startOwnServer } from './own-server.js';
-import { access, crawler, fairness, indexer, load, lookups, scans, seen } from './trials.js';
+import { access, crawler, fairness, indexer, load, lookups, scans, seen, size } from './trials.js';
 
 const TRIALS = { lookups, scans, crawler, seen, indexer, access, fairness };
 
@@ -15,9 +17,10 @@ const program = new Command('npm run bench --')
   .option('--trials <names>', `any of ${Object.keys(TRIALS)}`, 'lookups,scans,crawler')
   .option('--large-post <GB>', 'size of the POST in the fairness trial', Number, 3)
   .option('--peer <url>', 'another CDX server to measure, which is given new collections')
+  .option('--cluster', 'keep the index on a sharded MongoDB, which is started on this machine')
   .argument('[flag...]', 'for the server, after --')
   .parse();
-const { captures, trials, peer, ...options } = program.opts();
+const { captures, trials, peer, cluster: isOnCluster, ...options } = program.opts();
 const unknown = trials.split(',').find((name) => name && !TRIALS[name]);
 if (unknown) program.error(`There is no trial ${unknown}`);
 
@@ -28,19 +31,33 @@ const paths = Array.from({ length: archive.files }, (_, index) => join(folder, `
 for (const [index, path] of paths.entries()) writeFileSync(path, archive.file(index));
 
 const table = {};
-async function measure(side, url, server) {
+async function measure(side, url, server, cluster) {
   const report = (name, value) => {
     table[name] = { ...table[name], [side]: Number(value.toPrecision(3)) };
     console.error(`${side}: ${name}: ${table[name][side]}`);
   };
-  const trial = { ...options, collection: `${url}/bench${Date.now()}`, archive, paths, folder, server, report };
+  const trial = {
+    ...options,
+    collection: `${url}/bench${Date.now()}`,
+    archive,
+    paths,
+    folder,
+    server,
+    cluster,
+    report,
+  };
+  if (cluster) await spreadOver(trial);
   await load(trial);
+  await (cluster ? sizeOnCluster : size)(trial);
   for (const name of trials.split(',').filter(Boolean)) await TRIALS[name](trial);
   if (server) report('peak memory, MiB', server.peakMiB());
 }
 
-const server = await startOwnServer(join(folder, 'data'), program.args);
-await measure('spinifex', server.url, server);
+const cluster = isOnCluster && (await startCluster());
+const store = cluster ? ['--store', `mongodb://127.0.0.1:${cluster.router}/bench`] : [];
+const server = await startOwnServer(join(folder, 'data'), [...store, ...program.args]);
+await measure('spinifex', server.url, server, cluster);
 await server.stop();
+if (cluster) await cluster.stop();
 if (peer) await measure('peer', peer.replace(/\/$/, ''));
 console.table(table);

@@ -45,12 +45,16 @@ export async function steady(url, requests, seconds) {
 
 export const exact = (archive) => archive.hits(50_000).map((url) => `?url=${encodeURIComponent(url)}`);
 
-export async function load({ collection, archive, paths, server, report }) {
+export async function load({ collection, archive, paths, report }) {
   const queue = paths.values();
   const post = async () => {
     for (const path of queue) await call(collection, readFileSync(path));
   };
   report('load, captures/s', await perSecond(() => Promise.all([post(), post()]).then(() => archive.captures)));
+}
+
+/** Compacts, and waits for that to end, so that the look-ups which follow have the machine. */
+export async function size({ collection, archive, server, report }) {
   await call(`${collection}/compact`, '');
   if (!server) return sleep(archive.captures / 200);
   const busy = ['rocksdb.num-running-compactions', 'rocksdb.num-running-flushes'];
