@@ -6,8 +6,7 @@ import { Damage, type Input } from './input.ts';
 const Flag = { headerCrc: 2, extra: 4, name: 8, comment: 16 } as const;
 const HEADER_SIZE = 10;
 const TRAILER_SIZE = 8;
-/** Most members fit in this, and are inflated in one call. */
-const WINDOW = 1024 * 1024;
+const LONGEST_HEADER = 1024 * 1024;
 const LARGEST_AT_ONCE = 32 * 1024 * 1024;
 const FEED_SIZE = 128 * 1024;
 
@@ -25,7 +24,9 @@ function headerEnd(bytes: Buffer): number {
 }
 
 export async function* gzipMember(input: Input): AsyncGenerator<Buffer> {
-  input.take(headerEnd(await input.peek(WINDOW)));
+  // Looking further ahead than is needed would join, and so copy, each of the file's chunks.
+  const held = await input.peek(HEADER_SIZE + 2);
+  input.take(headerEnd(headerEnd(held) < held.length ? held : await input.peek(LONGEST_HEADER)));
   const whole = inflateAtOnce(await input.peek(1));
   if (whole) input.take(whole.engine.bytesWritten);
   let crc = 0;
@@ -37,7 +38,7 @@ export async function* gzipMember(input: Input): AsyncGenerator<Buffer> {
   if (input.take(TRAILER_SIZE).readUInt32LE() !== crc) throw new Damage('its gzip checksum is wrong');
 }
 
-/** Gives nothing for a member that is large or damaged. */
+/** Gives nothing for a member that is large, damaged, or not all here yet. */
 function inflateAtOnce(bytes: Buffer): { buffer: Buffer; engine: { bytesWritten: number } } | undefined {
   try {
     return inflateRawSync(bytes, { info: true, maxOutputLength: LARGEST_AT_ONCE, chunkSize: 64 * 1024 }) as never;

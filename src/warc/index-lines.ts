@@ -2,7 +2,7 @@ import { formatTimestamp } from '../cdx/timestamp.ts';
 import { percentEscape } from '../cdx/utf8.ts';
 import { pywbKey } from '../urlkey/pywb-key.ts';
 import { urlWithRequest } from '../urlkey/request-key.ts';
-import { archivesIn, type Naming } from './archive-files.ts';
+import { type Archive, archivesIn, type Naming } from './archive-files.ts';
 import { type Entry, indexArchive } from './indexer.ts';
 
 export type LineFormat = 'cdxj' | 'cdx';
@@ -20,15 +20,32 @@ function column(value: string | number): string {
 }
 
 /** The key is pywb's, so that sorted lines serve it as they are. A server makes its own. */
-export function lineOf(entry: Entry, filename: string, format: LineFormat): string {
-  const { url, mime, digest, redirect, robotflags, length, offset } = entry;
+export function lineOf(
+  entry: Entry,
+  { filename, start }: Pick<Archive, 'filename' | 'start'>,
+  format: LineFormat,
+): string {
+  const { url, mime, digest, redirect, robotflags, length } = entry;
+  const offset = start + entry.offset;
   const request = entry.request?.method === 'GET' ? undefined : entry.request;
   const lead = `${column(pywbKey(urlWithRequest(url, request?.method, request?.requestBody)))} ${formatTimestamp(entry.timestamp)}`;
   const status = entry.status || '';
   if (format === 'cdx')
     return `${lead} ${[url, mime, status, digest, redirect, robotflags, length, offset, filename].map(column).join(' ')}\n`;
-  const members = { url, mime, status, digest, redirect, robotflags, length, offset, filename, ...request };
-  return `${lead} ${JSON.stringify(members, (name, value) => (name ? String(value ?? '') || undefined : value))}\n`;
+  const members = {
+    url,
+    mime,
+    status: String(status) || undefined,
+    digest: digest || undefined,
+    redirect: redirect || undefined,
+    robotflags: robotflags || undefined,
+    length: String(length),
+    offset: String(offset),
+    filename,
+    method: request?.method,
+    requestBody: request?.requestBody,
+  };
+  return `${lead} ${JSON.stringify(members)}\n`;
 }
 
 /** The index of a WARC, ARC or WACZ file. At a damaged record it fails, having given the lines before it. */
@@ -42,7 +59,7 @@ export async function* indexFile(
   try {
     for await (const { label, filename, start, chunks } of archivesIn(path, naming, onRead)) {
       for await (const entry of indexArchive(label, chunks, onFlaw)) {
-        text += lineOf({ ...entry, offset: start + entry.offset }, filename, format);
+        text += lineOf(entry, { filename, start }, format);
         if (text.length < CHUNK_SIZE) continue;
         yield Buffer.from(text);
         text = '';

@@ -50,7 +50,7 @@ export async function* indexArchive(
   // A request comes just before or just after its response.
   let held: Placed | undefined;
   const entryOf = ({ capture, offset, length }: Placed, request?: CapturedRequest): Entry[] =>
-    capture ? [{ ...capture, offset, length, request }] : [];
+    capture ? [Object.assign(capture, { offset, length, request })] : [];
   try {
     for await (const next of recordsIn(name, new Input(chunks), onFlaw)) {
       const isPair = held && arePaired(held, next);
@@ -88,7 +88,8 @@ async function* recordsIn(name: string, file: Input, onFlaw: (message: string) =
       const isShort = input.position < seen.record.end;
       if (isShort && !isCompressed) throw new Damage('it is cut short');
       if (isShort || (isCompressed && (await skipSurplus(input)))) onFlaw(report('its length is wrong'));
-      yield { ...seen, offset, length: file.position - offset };
+      const { record, capture, request } = seen;
+      yield { record, capture, request, offset, length: file.position - offset };
     }
   } catch (error) {
     if (!(error instanceof Damage)) throw error;

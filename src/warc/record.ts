@@ -31,9 +31,10 @@ export async function readRecord(input: Input): Promise<ArchiveRecord> {
   const bytes = await input.takeThrough(isWarc ? headersEnd : (line) => line.indexOf('\n') + 1 || -1, LONGEST_HEADERS);
   if (!bytes)
     throw new Damage(isWarc ? 'its headers are cut short, or over 1 MiB' : 'no WARC or ARC record starts there');
-  const { length, ...head } = (isWarc ? warcHead : arcHead)(escapeInvalidUtf8(bytes).toString());
-  const end = input.position + length;
-  return { ...head, end, http: await readHttp(input, head, length) };
+  const head = (isWarc ? warcHead : arcHead)(escapeInvalidUtf8(bytes).toString());
+  const { type, url, date, contentType, headers, isArc } = head;
+  const end = input.position + head.length;
+  return { type, url, date, contentType, headers, isArc, end, http: await readHttp(input, head) };
 }
 
 type Head = Omit<ArchiveRecord, 'http' | 'end'> & { length: number };
@@ -63,11 +64,7 @@ function arcHead(line: string): Head {
   return { type, url, date, contentType, headers: new Headers(''), isArc: true, length: Number(length) };
 }
 
-async function readHttp(
-  input: Input,
-  { type, url }: Omit<Head, 'length'>,
-  length: number,
-): Promise<Headers | undefined> {
+async function readHttp(input: Input, { type, url, length }: Head): Promise<Headers | undefined> {
   if (length === 0 || !/^https?:/i.test(url) || !/^(?:response|revisit|request)$/.test(type)) return undefined;
   if (type !== 'request' && !/^\s*(?:HTTP|ICY)/i.test((await input.peek(8)).toString('latin1', 0, 8))) return undefined;
   const limit = Math.min(length, LONGEST_HEADERS);
