@@ -16,6 +16,10 @@ export async function startOwnServer(dir, flags) {
   return {
     url: / at (\S+)/.exec(announcement)[1],
     peakMiB: () => (existsSync(status) ? /VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))[1] / 1024 : Number.NaN),
+    usage: () => ({
+      MiB: /VmRSS:\s*(\d+)/.exec(readFileSync(status, 'utf8'))[1] / 1024,
+      descriptors: readdirSync(`/proc/${child.pid}/fd`).length,
+    }),
     tableBytes: () =>
       readdirSync(dir, { recursive: true })
         .filter((name) => /\.(sst|blob)$/.test(name))

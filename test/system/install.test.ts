@@ -1,0 +1,36 @@
+// Installs the package outside the checkout, in the ways that its users do.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { eventually, freePort, launch, run } from '../support/processes.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { clientOf } from '../support/server.ts';
+
+vi.setConfig({ testTimeout: 300_000 });
+const packed = scratchFolder();
+// npm would run the build again whatever it is told, under the feet of other tests, so it packs a copy.
+const { files, scripts, ...manifest } = JSON.parse(readFileSync('package.json', 'utf8'));
+await run('cp', ['-r', '--parents', ...files, 'README.md', 'LICENSE', packed]);
+writeFileSync(
+  join(packed, 'package.json'),
+  JSON.stringify({ ...manifest, files, scripts: { ...scripts, prepare: undefined } }),
+);
+const tarball = resolve(packed, (await run('npm', ['pack', '--silent'], { cwd: packed })).trim());
+
+test.each([
+  ['locally', [], 'node_modules/.bin', 'node_modules'],
+  ['globally', ['--global'], 'bin', 'lib/node_modules'],
+])('the tarball, installed %s, indexes the sample and serves it and the dashboard', async (_, flags, bin, modules) => {
+  const cwd = scratchFolder();
+  await run('npm', ['install', ...flags, '--prefix', cwd, '--no-audit', '--prefer-offline', tarball], { cwd });
+  const [command, port] = [join(cwd, bin, 'spinifex'), await freePort()];
+  launch(command, ['-p', String(port)], { cwd });
+  const server = clientOf(`http://127.0.0.1:${port}`);
+  await eventually(() => server.get('/api/ready'));
+  const warc = join(cwd, modules, 'spinifex-cdx/sample/herbarium.warc.gz');
+  await run(command, ['load', `${server.url}/demo`, warc], { cwd });
+  expect(await server.dump('demo')).toHaveLength(288);
+  const [, script] = /<script[^>]* src="([^"]+)"/.exec(await server.get('/', { accept: 'text/html' }));
+  expect((await server.send('GET', new URL(script, `${server.url}/`).pathname)).status).toBe(200);
+  expect(existsSync(join(cwd, 'data/demo'))).toBe(true);
+});
