@@ -1,8 +1,8 @@
-import { readdirSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { readdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
 
 /** Other people's files, which are kept outside the project. */
-export const SHARED = resolve(process.env.SPINIFEX_SHARED ?? '../shared');
+export const SHARED = realpathSync(process.env.SPINIFEX_SHARED ?? '../shared');
 export const REAL = join(SHARED, 'real');
 
 export function realFiles(pattern) {

@@ -29,8 +29,8 @@ async function unpacked(path) {
   return join(folder, 'archive');
 }
 
-/** Files for which pywb gives nothing, or indexes another URL than was fetched. jwarc is asked instead. */
-const BEYOND_PYWB = /blackbook-truncated\.arc$|non_ascii_url/;
+/** pywb gives nothing for this, so jwarc is asked, which gives no digests for an ARC. */
+const BEYOND_PYWB = /blackbook-truncated\.arc$/;
 const archives = realFiles(/\.(w?arc(\.gz)?|wacz)$/);
 
 test.concurrent.each(archives.filter((name) => !BEYOND_PYWB.test(name)))(
@@ -45,7 +45,9 @@ test.concurrent.each(archives.filter((name) => !BEYOND_PYWB.test(name)))(
       0,
       name.includes('nanosecond') ? expect.stringContaining('its length is wrong') : '',
     ]);
-    expect(essentials(ours.stdout).sort()).toEqual(essentials(theirs).sort());
+    // pywb reads the byte E9 in this URL as Latin-1, which makes it another URL than was fetched.
+    const asFetched = name.includes('non_ascii_url') ? theirs.replace('\\u00e9', '%E9') : theirs;
+    expect(essentials(ours.stdout).sort()).toEqual(essentials(asFetched).sort());
   },
 );
 
@@ -58,7 +60,7 @@ test.each(archives.filter((name) => BEYOND_PYWB.test(name)))(
       cdx
         .split('\n')
         .filter((line) => /^\S+ \d+ http/.test(line))
-        .map((line) => line.split(' ').toSpliced(6, 2).slice(1).join(' '));
+        .map((line) => line.split(' ').toSpliced(5, 3).slice(1).join(' '));
     const [ours, theirs] = [
       (await spinifex(['index', '-f', 'cdx', path])).stdout,
       await java(['org.netpreserve.jwarc.tools.WarcTool', 'cdx', path]),
@@ -72,7 +74,7 @@ test.each([
   ['webrecorder+pywb/example-url-agnostic-', '2013id_/http://test@example.com/', 'Example Domain'],
   ['webrecorder+pywb/example.arc', '2014id_/http://example.com/', 'Example Domain'],
   ['webrecorder+warcio.js/example-iana.org-chunked', '2017id_/http://www.iana.org/', '</html>'],
-  ['webrecorder+replayweb.page/example.wacz', '2022id_/https://webrecorder.net/', '</html>'],
+  ['webrecorder+replayweb.page/example.wacz', '2022id_/https://webrecorder.net/', '</footer>'],
 ])('%s* loads and replays', async (prefix, path, words) => {
   const server = await startServer(['--warc-base-url', REAL]);
   const files = realFiles(/\.(w?arc(\.gz)?|wacz)$/)
