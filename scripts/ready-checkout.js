@@ -11,5 +11,6 @@ if (existsSync('node_modules/typescript')) {
   await import('./install-binding.js');
   run('npm run --silent build');
 } else {
-  run('npm ci --include=dev --loglevel=error');
+  // A global install from git comes here too, with npm's settings for it in the environment.
+  run('npm ci --include=dev --global=false --prefix . --loglevel=error');
 }
