@@ -61,6 +61,12 @@ test('through kills and cuts at random, a secondary ends as its primary does', a
   isWriting = false;
   await writing;
   const expected = await stateOf(primary);
-  await eventually(async () => (await stateOf(secondary)).every((text, index) => text === expected[index]));
+  await eventually(async () => {
+    const lengths = (await stateOf(secondary)).map(
+      (text, index) => text === expected[index] || [text.length, expected[index].length],
+    );
+    const clues = [await primary.get('/c/sequence'), await secondary.get('/api/status'), secondary.output.stderr];
+    expect(lengths, clues.join('\n')).toEqual([true, true, true, true]);
+  });
   expect(expected[0].length).toBeGreaterThan(10_000);
 }, 900_000);
