@@ -19,39 +19,39 @@ export async function makeFolder(path: string): Promise<void> {
   for (let folder = path; folder.length >= topmost.length; folder = dirname(folder)) await sync(dirname(folder));
 }
 
-/** Moves a synced file so that it appears whole or not at all, even onto another disk. The caller syncs the folder. */
-export async function moveFile(from: string, to: string): Promise<void> {
+/** Renames, or onto another disk makes a synced copy beside the target and renames that. Gives whether it copied. */
+async function renameOrCopy(from: string, to: string, copyTo: (copy: string) => Promise<void>): Promise<boolean> {
   try {
     await rename(from, to);
+    return false;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
-    const copy = `${to}.part`;
-    try {
-      await copyFile(from, copy);
-      await sync(copy);
-      await rename(copy, to);
-    } finally {
-      await rm(copy, { force: true });
-    }
   }
+  const copy = `${to}.part`;
+  try {
+    await copyTo(copy);
+    await rename(copy, to);
+    return true;
+  } finally {
+    await rm(copy, { recursive: true, force: true });
+  }
+}
+
+/** Moves a synced file so that it appears whole or not at all, even onto another disk. The caller syncs the folder. */
+export async function moveFile(from: string, to: string): Promise<void> {
+  await renameOrCopy(from, to, async (copy) => {
+    await copyFile(from, copy);
+    await sync(copy);
+  });
 }
 
 /** Moves a folder so that it appears whole or not at all, even onto another disk. */
 export async function moveFolder(from: string, to: string): Promise<void> {
   await makeFolder(dirname(to));
-  try {
-    await rename(from, to);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
-    const copy = `${to}.part`;
-    try {
-      await cp(from, copy, { recursive: true });
-      for (const name of ['.', ...(await readdir(copy, { recursive: true }))]) await sync(join(copy, name));
-      await rename(copy, to);
-    } finally {
-      await rm(copy, { recursive: true, force: true });
-    }
-    await rm(from, { recursive: true });
-  }
+  const wasCopied = await renameOrCopy(from, to, async (copy) => {
+    await cp(from, copy, { recursive: true });
+    for (const name of ['.', ...(await readdir(copy, { recursive: true }))]) await sync(join(copy, name));
+  });
+  if (wasCopied) await rm(from, { recursive: true });
   for (const path of [from, to]) await sync(dirname(path));
 }
