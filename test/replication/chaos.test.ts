@@ -41,6 +41,10 @@ test('through kills and cuts at random, a secondary ends as its primary does', a
         .catch(() => {})
         .then(() => sleep(20));
   })();
+  // Scans that are under way must not get in the way of a snapshot.
+  const reading = (async () => {
+    for (; isWriting; await sleep(20)) await secondary.send('GET', '/c?url=*&filter=status:0').catch(() => {});
+  })();
   const MISHAPS = [
     () => cable.cut(),
     () => primary.send('POST', '/c/truncate_replication'),
@@ -59,7 +63,7 @@ test('through kills and cuts at random, a secondary ends as its primary does', a
     await MISHAPS[random(MISHAPS.length)]();
   }
   isWriting = false;
-  await writing;
+  await Promise.all([writing, reading]);
   const expected = await stateOf(primary);
   await eventually(async () => {
     const lengths = (await stateOf(secondary)).map(

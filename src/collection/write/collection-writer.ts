@@ -55,7 +55,13 @@ export class CollectionWriter {
     const applied = (await readMeta(parts.store, 'applied')) ?? 0;
     const journal = await Journal.open(journalFolder, applied);
     const writer = new CollectionWriter(parts, journal, await ChangeLog.open(parts.store, journal), applied);
-    await writer.#catchUp();
+    try {
+      // The replay takes a turn like any change, so that a sweep which it starts cannot replay beside it.
+      await writer.#inTurn(async () => {});
+    } catch (error) {
+      await writer.#stopWork();
+      throw error;
+    }
     writer.#sweep();
     return writer;
   }
@@ -218,14 +224,18 @@ export class CollectionWriter {
     });
   }
 
-  /** Does not wait for a compaction, which closing the store cancels. */
-  async close(): Promise<void> {
+  async #stopWork(): Promise<void> {
     this.#isClosing = true;
     clearInterval(this.#upkeep);
     this.changeLog.announce();
     await this.jobs.finished('sweep');
     await this.#queue;
     clearTimeout(this.#retry);
+  }
+
+  /** Does not wait for a compaction, which closing the store cancels. */
+  async close(): Promise<void> {
+    await this.#stopWork();
     await this.jobs.finished('flush');
     await this.#startFlush();
     await this.jobs.finished('flush');
