@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RocksDatabase, Transaction } from '@harperfast/rocksdb-js';
+import { SpinifexError } from '../errors.ts';
 import { quantilesBy } from './quantiles.ts';
 import { loadBinding, translateFailure } from './rocksdb-binding.ts';
 import { ReadAhead } from './rocksdb-read-ahead.ts';
@@ -94,6 +95,7 @@ class RocksStore implements Store {
   readonly #revisions: Int32Array;
   readonly #address: FamilyAddress;
   readonly #readAhead: ReadAhead | undefined;
+  #isClosed = false;
 
   constructor(families: Record<Space, RocksDatabase>, address: FamilyAddress, readAhead: ReadAhead | undefined) {
     this.#address = address;
@@ -113,6 +115,8 @@ class RocksStore implements Store {
   }
 
   scan(space: Space, range: KeyRange): Scan {
+    // The other thread opens the database by its path, where another may be by now.
+    if (this.#isClosed) throw new SpinifexError('unavailable', 'The collection was closed');
     const ahead = range.bulk && space === 'captures' ? this.#readAhead?.scan(this.#address, range) : undefined;
     return ahead ?? new RocksScan(this.#families[space], range);
   }
@@ -195,6 +199,7 @@ class RocksStore implements Store {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await this.#readAhead?.release(this.#address.path);
     try {
       for (const space of SPACES) this.#families[space].close();

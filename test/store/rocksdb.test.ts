@@ -49,3 +49,9 @@ test.each([false, true])('a scan fails at a damaged block instead of ending (rev
   await expect(keysIn(store.scan('captures', { reverse }))).rejects.toMatchObject({ code: 'corrupt' });
   await store.close();
 });
+
+test('a store that has been closed starts no scan', async () => {
+  const store = await filledStore(scratchFolder());
+  await store.close();
+  expect(() => store.scan('captures', { bulk: true })).toThrow(expect.objectContaining({ code: 'unavailable' }));
+});
