@@ -1,7 +1,8 @@
-// Reads one member of a gzip file (RFC 1952), leaving the input at the next. zlib alone would run on through them all.
+// Reads a gzip file (RFC 1952) member by member. zlib alone would run on through them all.
 import { crc32, createInflateRaw, inflateRawSync } from 'node:zlib';
 import { messageOf } from '../errors.ts';
-import { Damage, type Input } from './input.ts';
+import { guessRuns, inflateRun } from './gzip-runs.ts';
+import { Damage, Input } from './input.ts';
 
 const Flag = { headerCrc: 2, extra: 4, name: 8, comment: 16 } as const;
 const HEADER_SIZE = 10;
@@ -23,6 +24,28 @@ function headerEnd(bytes: Buffer): number {
   return at + (flags & Flag.headerCrc ? 2 : 0);
 }
 
+/** Each member's offset and content. Once that has been read, the file's position is the member's end. */
+export async function* gzipMembers(file: Input): AsyncGenerator<{ offset: number; input: Input }> {
+  for (let guessedTo = -1; await file.skipBlanks(); ) {
+    // What a guess has not served is read one member at a time, which also finds what is wrong with it.
+    if (file.position <= guessedTo) {
+      yield { offset: file.position, input: new Input(gzipMember(file)) };
+      continue;
+    }
+    const runs = guessRuns(await file.peek(1));
+    guessedTo = runs.reduce((end, { bytes }) => end + bytes.length, file.position);
+    for (const [index, inflating] of runs.map(inflateRun).entries()) {
+      const contents = await inflating;
+      if (!contents) break;
+      for (const [member, { length }] of runs[index].members.entries()) {
+        file.take(length);
+        yield { offset: file.position - length, input: new Input([contents[member]]) };
+      }
+    }
+  }
+}
+
+/** What the next member holds. */
 export async function* gzipMember(input: Input): AsyncGenerator<Buffer> {
   // Looking further ahead than is needed would join, and so copy, each of the file's chunks.
   const held = await input.peek(HEADER_SIZE + 2);

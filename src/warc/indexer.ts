@@ -5,7 +5,7 @@ import { escapeInvalidUtf8 } from '../cdx/utf8.ts';
 import { writeBase32 } from '../codec/digest.ts';
 import { quote, SpinifexError } from '../errors.ts';
 import type { CapturedRequest } from '../urlkey/request-key.ts';
-import { gzipMember, isGzip } from './gzip-member.ts';
+import { gzipMembers, isGzip } from './gzip-member.ts';
 import { Damage, Input } from './input.ts';
 import { decodedStart } from './payload.ts';
 import { type ArchiveRecord, readRecord, statusOf } from './record.ts';
@@ -80,9 +80,9 @@ async function* recordsIn(name: string, file: Input, onFlaw: (message: string) =
   const report = (problem: string): string => `The record at offset ${offset} of ${name} is damaged: ${problem}`;
   try {
     const isCompressed = isGzip(await file.peek(2));
-    while (await file.skipBlanks()) {
-      offset = file.position;
-      const input = isCompressed ? new Input(gzipMember(file)) : file;
+    for await (const place of isCompressed ? gzipMembers(file) : recordStarts(file)) {
+      const { input } = place;
+      offset = place.offset;
       if (isCompressed && !(await input.skipBlanks())) continue;
       const seen = await examine(await readRecord(input), input);
       const isShort = input.position < seen.record.end;
@@ -97,6 +97,10 @@ async function* recordsIn(name: string, file: Input, onFlaw: (message: string) =
   } finally {
     await file.close();
   }
+}
+
+async function* recordStarts(file: Input): AsyncGenerator<{ offset: number; input: Input }> {
+  while (await file.skipBlanks()) yield { offset: file.position, input: file };
 }
 
 /** Gives whether a member went on after its record. */
