@@ -4,6 +4,7 @@ import { pacer } from '../collection/pace.ts';
 import { Parameters } from '../dialects/parameters.ts';
 import { badParameter, quote, SpinifexError } from '../errors.ts';
 import { type Guard, VISITOR } from './auth/guard.ts';
+import { joinCohort } from './cohort.ts';
 import { sendFailure } from './failures.ts';
 import { sendAnswer } from './response-body.ts';
 import type { Route, Services } from './route.ts';
@@ -40,6 +41,7 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
     const began = performance.now();
     try {
       traffic.admit(response);
+      await joinCohort();
       const { parameters } = route.endsInUrl
         ? { parameters: new Parameters() }
         : (request.query as { parameters: Parameters });

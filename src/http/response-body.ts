@@ -4,6 +4,7 @@ import { createGzip, gzipSync } from 'node:zlib';
 import { ByteWriter } from '../bytes/byte-writer.ts';
 import type { Answer, Body } from '../dialects/answer.ts';
 import { SpinifexError } from '../errors.ts';
+import { LARGEST_COHORT } from './cohort.ts';
 
 /** An answer under this size goes in one write, with its length. */
 const FLUSH_SIZE = 192 * 1024;
@@ -15,7 +16,6 @@ const FASTEST = { level: 1 };
 export const ALLOW_ANY_ORIGIN = { 'access-control-allow-origin': '*' } as const;
 
 const spareBuffers: ByteWriter[] = [];
-const MOST_SPARE_BUFFERS = 8;
 
 /** Sends an answer. If it fails before any of it has gone, the response is untouched and can still carry the error. */
 export async function sendAnswer(answer: Answer, response: ServerResponse, gzip: boolean | undefined): Promise<void> {
@@ -110,7 +110,7 @@ class ResponseBody implements Body {
 
   recycle(): void {
     this.out.length = 0;
-    if (this.out.bytes.length === BUFFER_SIZE && spareBuffers.length < MOST_SPARE_BUFFERS) spareBuffers.push(this.out);
+    if (this.out.bytes.length === BUFFER_SIZE && spareBuffers.length < LARGEST_COHORT) spareBuffers.push(this.out);
   }
 
   abandon(): void {
