@@ -32,6 +32,10 @@ export function badParameter(name: string, problem: string): SpinifexError {
   return new SpinifexError('bad-parameter', `Bad parameter ${name}: ${problem}`);
 }
 
+export function badBody(problem: string, options?: ErrorOptions): SpinifexError {
+  return new SpinifexError('bad-body', problem, options);
+}
+
 const LONGEST_QUOTE = 80;
 
 /** Quotes a user's text for a message: short, on one line and free of control characters. */

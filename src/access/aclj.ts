@@ -1,6 +1,6 @@
 // pywb's access lists: lines of `SURT-PREFIX - {JSON}`.
 import { parseBound, secondsOf } from '../cdx/timestamp.ts';
-import { quote, SpinifexError } from '../errors.ts';
+import { badBody, quote } from '../errors.ts';
 import { urlOfKey } from '../urlkey/pywb-key.ts';
 import { NO_ACCESS, PUBLIC, timeOf } from './rule.ts';
 import { importRule, type RuleImport } from './rule-json.ts';
@@ -14,8 +14,6 @@ const POLICIES = new Map([
 ]);
 export const DEFAULT_ACCESSES = ['allow', 'block', 'exclude'] as const;
 const EXACT = '###';
-
-const refusal = (problem: string): SpinifexError => new SpinifexError('bad-body', problem);
 
 /** `defaultAccess` is pywb's setting `default_access`, which the file does not hold. */
 export function importAclj(text: string, defaultAccess?: (typeof DEFAULT_ACCESSES)[number]): RuleImport {
@@ -32,15 +30,15 @@ function rulesOf(line: string, fallback: number | undefined): unknown[] {
   const [key] = line.split(/\s/, 1);
   const { access = 'exclude', user, before, after, newer, older } = entryOf(line);
   const policyId = POLICIES.get(String(access));
-  if (policyId === undefined) throw refusal(`the access ${quote(String(access))} is unknown`);
+  if (policyId === undefined) throw badBody(`the access ${quote(String(access))} is unknown`);
   if (user)
-    throw refusal(
+    throw badBody(
       `the user ${quote(String(user))} of ${quote(key)} cannot be expressed. Make a policy for that access point`,
     );
   const rule = { policyId, urlPatterns: [patternOf(key)] };
   if (!(before || after || newer || older)) return [rule];
   if (fallback === undefined) {
-    throw refusal(
+    throw badBody(
       `the date of ${quote(key)} cannot be expressed without pywb's default_access. Give it as defaultAccess`,
     );
   }
@@ -55,7 +53,7 @@ function entryOf(line: string): Record<string, unknown> {
   try {
     return JSON.parse(/\s(\{.*)$/s.exec(line)?.[1] ?? '');
   } catch {
-    throw refusal(`${quote(line)} is not an entry such as org,example)/ - {"access": "block"}`);
+    throw badBody(`${quote(line)} is not an entry such as org,example)/ - {"access": "block"}`);
   }
 }
 
@@ -68,19 +66,19 @@ function patternOf(key: string): string {
   if (key.includes(')/') && key.endsWith(EXACT)) return urlOfKey(key.slice(0, -EXACT.length)).replaceAll('*', '%2A');
   // Patterns disregard a final slash or question mark, and have no way to end within a host's name.
   if (!/\)(?:\/(?:.*[^/?])?)?$/.test(key))
-    throw refusal(`the prefix ${quote(key)} cannot be expressed as a URL pattern`);
+    throw badBody(`the prefix ${quote(key)} cannot be expressed as a URL pattern`);
   return `${urlOfKey(key.endsWith(')') ? `${key}/` : key).replaceAll('*', '%2A')}*`;
 }
 
 function endOf(date: unknown): string {
   const timestamp = parseBound(String(date), 'end');
-  if (timestamp === undefined) throw refusal(`${quote(String(date))} is not a date`);
+  if (timestamp === undefined) throw badBody(`${quote(String(date))} is not a date`);
   return timeOf(secondsOf(timestamp) * 1000);
 }
 
 function periodOf(given: unknown): unknown {
   const { weeks = 0, days = 0, ...rest } = Object(given);
   const period = { ...rest, days: Number(weeks) * 7 + Number(days) };
-  if (Object.values(period).every((part) => !part)) throw refusal('a period of nothing cannot be expressed');
+  if (Object.values(period).every((part) => !part)) throw badBody('a period of nothing cannot be expressed');
   return period;
 }

@@ -2,7 +2,7 @@
 // without a word, so it is refused.
 
 import { parseCaptureTimestamp, secondsOf, timestampAt } from '../cdx/timestamp.ts';
-import { quote, SpinifexError } from '../errors.ts';
+import { badBody, quote, SpinifexError } from '../errors.ts';
 import { patternProblem } from './patterns.ts';
 import {
   BLANK_RULE,
@@ -44,7 +44,7 @@ function refusal(name: string, value: unknown, expected: string): SpinifexError 
         ? 'a list'
         : 'an object'
       : quote(String(value));
-  return new SpinifexError('bad-body', `${name} is ${shown}, which is not ${expected}`);
+  return badBody(`${name} is ${shown}, which is not ${expected}`);
 }
 
 const isUnset = (value: unknown): boolean => value === undefined || value === null || value === '';
@@ -52,7 +52,7 @@ const isUnset = (value: unknown): boolean => value === undefined || value === nu
 function members(name: string, value: unknown, known: readonly string[]): Record<string, unknown> {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) throw refusal(name, value, 'an object');
   const unknown = Object.keys(value).find((member) => !known.includes(member));
-  if (unknown !== undefined) throw new SpinifexError('bad-body', `${name} has an unknown member ${quote(unknown)}`);
+  if (unknown !== undefined) throw badBody(`${name} has an unknown member ${quote(unknown)}`);
   return value as Record<string, unknown>;
 }
 
@@ -95,7 +95,7 @@ function range(name: string, value: unknown): TimeRange | null {
   if (isUnset(value)) return null;
   const given = members(name, value, ['start', 'end']);
   const [start, end] = [readTime(`${name}.start`, given.start), readTime(`${name}.end`, given.end)];
-  if (start && end && start >= end) throw new SpinifexError('bad-body', `${name} must start before it ends`);
+  if (start && end && start >= end) throw badBody(`${name} must start before it ends`);
   return { start, end };
 }
 
@@ -109,10 +109,10 @@ function period(value: unknown): Period | null {
 function robotCriteria(given: Record<string, unknown>): Partial<Rule> {
   const robotsTxt = text('robotsTxt', given.robotsTxt);
   const userAgent = text('userAgent', given.userAgent);
-  if (userAgent && robotsTxt === null) throw new SpinifexError('bad-body', 'userAgent needs robotsTxt');
-  if ((robotsTxt?.length ?? 0) > LONGEST_ROBOTS_TXT) throw new SpinifexError('bad-body', 'robotsTxt is over 1 MiB');
+  if (userAgent && robotsTxt === null) throw badBody('userAgent needs robotsTxt');
+  if ((robotsTxt?.length ?? 0) > LONGEST_ROBOTS_TXT) throw badBody('robotsTxt is over 1 MiB');
   if (robotsTxt && /^\s*(?:https?:\S+\s*$|disallow)/i.test(robotsTxt) && !/user-agent/i.test(robotsTxt)) {
-    throw new SpinifexError('bad-body', 'robotsTxt must be the text of the file, with a User-agent line');
+    throw badBody('robotsTxt must be the text of the file, with a User-agent line');
   }
   const letters = flagLetters(texts('robotflags', given.robotflags));
   if (/[^AFI]/.test(letters))
@@ -197,7 +197,7 @@ export function withoutClashes({ rules, problems, hasForeignIds }: RuleImport, b
 export function readPolicy(value: unknown): Policy {
   const given = members('The policy', value, ['id', 'name', 'accessPoints']);
   const name = text('name', given.name)?.trim();
-  if (!name) throw new SpinifexError('bad-body', 'The policy needs a name');
+  if (!name) throw badBody('The policy needs a name');
   const accessPoints = texts('accessPoints', given.accessPoints).map((point) => point.trim());
   if (accessPoints.some((point) => /[,/]/.test(point)))
     throw refusal('accessPoints', String(accessPoints), 'a list of names');

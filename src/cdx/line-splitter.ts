@@ -1,7 +1,7 @@
 import { SpinifexError } from '../errors.ts';
 import { escapeInvalidUtf8 } from './utf8.ts';
 
-export const MAX_LINE_LENGTH = 32 * 1024 * 1024;
+const MAX_LINE_LENGTH = 32 * 1024 * 1024;
 
 const LF = 0x0a;
 const CR = 0x0d;

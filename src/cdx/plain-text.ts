@@ -1,7 +1,7 @@
 // Turns an index file, as it was saved or sent, into UTF-8: undoes gzip and UTF-16 or UTF-32.
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { messageOf, SpinifexError } from '../errors.ts';
+import { badBody, messageOf, SpinifexError } from '../errors.ts';
 
 type Chunks = AsyncIterable<Buffer>;
 
@@ -32,7 +32,7 @@ export async function plainText(body: Chunks): Promise<Chunks> {
     ({ signature, chunks } = await peek(gunzip(chunks)));
   }
   const other = OTHER_FORMATS.find(([pattern]) => pattern.test(signature));
-  if (other) throw new SpinifexError('bad-body', `The body is ${other[1]}. Send CDX or CDXJ, plain or gzipped`);
+  if (other) throw badBody(`The body is ${other[1]}. Send CDX or CDXJ, plain or gzipped`);
   const wide = WIDE_ENCODINGS.find(({ mark }) => signature.startsWith(mark));
   return wide ? narrow(chunks, wide.width, wide.bigEndian) : chunks;
 }
@@ -79,7 +79,7 @@ async function* gunzip(compressed: Chunks): Chunks {
   } catch (cause) {
     if (cause instanceof SpinifexError) throw cause;
     const problem = `near byte ${inflater.bytesWritten}: ${messageOf(cause)}`;
-    throw new SpinifexError('bad-body', `The gzip stream is damaged or cut short ${problem}`, { cause });
+    throw badBody(`The gzip stream is damaged or cut short ${problem}`, { cause });
   } finally {
     inflater.destroy();
   }
@@ -101,7 +101,7 @@ async function* narrow(source: Chunks, width: number, bigEndian: boolean): Chunk
       held = held.subarray(at);
       return Buffer.from(text);
     } catch (cause) {
-      throw new SpinifexError('bad-body', `The body starts as UTF-${width * 8}, but is damaged or cut short`, {
+      throw badBody(`The body starts as UTF-${width * 8}, but is damaged or cut short`, {
         cause,
       });
     }

@@ -7,13 +7,13 @@ import { checkFormat, newFormat } from '../collection/meta.ts';
 import type { CollectionWriter } from '../collection/write/collection-writer.ts';
 import { type Home, openCollection } from '../collection/write/open-collection.ts';
 import { messageOf, SpinifexError } from '../errors.ts';
-import { rocksEngine } from '../store/rocksdb.ts';
+import { type Compression, rocksEngine } from '../store/rocksdb.ts';
 import type { Reporter } from '../upkeep/migration.ts';
 import { Progress } from './progress.ts';
 
 export const MAX_OPEN_FILES = 400;
 
-export async function homeAt(path: string, compression: 'snappy' | 'zstd' = 'snappy'): Promise<Home> {
+export async function homeAt(path: string, compression: Compression = 'snappy'): Promise<Home> {
   return {
     directory: new DataDirectory(resolve(path)),
     engine: await rocksEngine({

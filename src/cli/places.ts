@@ -1,14 +1,15 @@
 // The two ends of a migration.
+
 import { hash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { noSuchCollection } from '../collection/data-directory.ts';
-import type { Format } from '../collection/meta.ts';
-import { checkFormat, readMeta } from '../collection/meta.ts';
+import { checkFormat, type Format, readMeta } from '../collection/meta.ts';
 import { SpinifexError } from '../errors.ts';
 import { makeFolder } from '../journal/durable-files.ts';
 import { readOnlyRefusal } from '../outbackcdx/in-place-store.ts';
 import { withoutCredentials } from '../store/mongodb-failures.ts';
 import { Revisions } from '../store/mongodb-revisions.ts';
+import type { Compression } from '../store/rocksdb.ts';
 import type { Store } from '../store/store.ts';
 import { collectionsIn, homeAt, withCollection } from './offline.ts';
 
@@ -24,7 +25,7 @@ export interface Place {
   close(): Promise<void>;
 }
 
-export async function placeAt(address: string, compression: 'snappy' | 'zstd'): Promise<Place> {
+export async function placeAt(address: string, compression: Compression): Promise<Place> {
   if (/^mongodb(?:\+srv)?:/.test(address)) return clusterAt(address);
   const home = await homeAt(address, compression);
   const { directory, engine } = home;

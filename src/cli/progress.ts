@@ -40,7 +40,7 @@ export function count(value: number, noun?: string): string {
 }
 
 /** As in "in 2.5 s (400,000 a second)". */
-export function pace(amount: number, began: number): string {
+export function timeTaken(amount: number, began: number): string {
   const seconds = (performance.now() - began) / 1000;
   return `in ${seconds.toFixed(1)} s (${count(amount / seconds)} a second)`;
 }

@@ -15,7 +15,7 @@ const REST = 0b1100;
 const SAME_AS_KEY = 0b0000;
 const KEY_AND_SLASH = 0b0100;
 const EDITED = 0b1000;
-export const VERBATIM_URL = 0b1100;
+const VERBATIM_URL = 0b1100;
 
 const HOST_END = 0x29;
 const COMMA = 0x2c;

@@ -6,7 +6,7 @@ import { SpinifexError } from '../errors.ts';
 import type { SourcePosition } from '../journal/batch.ts';
 import { type Store, textKey, type Write } from '../store/store.ts';
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 /** At 3 a key and a second identify a capture. At 5 so do its file and offset. */
 export type IndexVersion = 3 | 5;

@@ -15,7 +15,7 @@ export interface Column {
   readonly field: Field;
 }
 
-export function standardColumns(names: string): Column[] {
+function standardColumns(names: string): Column[] {
   return names.split(' ').map((name) => ({ name, field: STANDARD_FIELDS.get(name) as Field }));
 }
 

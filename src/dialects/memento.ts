@@ -25,7 +25,7 @@ export function httpDate(timestamp: number): string {
 }
 
 /** Keeps a URL from ending its link or its header. */
-export function asUri(url: string): string {
+function asUri(url: string): string {
   return url.replace(/[^!-~]+|["<>]/g, percentEscapes);
 }
 

@@ -48,7 +48,7 @@ function withoutWildcard(url: string): [MatchType, string] {
   return url.startsWith('*.') ? ['domain', url.slice(2)] : ['exact', url];
 }
 
-export function keyToMatch(url: string, matchType: MatchType, canonicaliser: Canonicaliser): string {
+function keyToMatch(url: string, matchType: MatchType, canonicaliser: Canonicaliser): string {
   // A fuzzy key has no host to list by.
   const urlKey =
     matchType === 'host' || matchType === 'domain' ? canonicaliser.plainKeyOf(url) : canonicaliser.keyOf(url);

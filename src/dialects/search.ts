@@ -1,7 +1,6 @@
 import type { Collection } from '../collection/collection.ts';
 import type { Field } from '../collection/fields.ts';
-import type { Limits } from '../collection/query/listing.ts';
-import { list } from '../collection/query/listing.ts';
+import { type Limits, list } from '../collection/query/listing.ts';
 import type { Query } from '../collection/query/query.ts';
 import { sealPosition } from '../collection/query/resume-key.ts';
 import type { Answer } from './answer.ts';

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { plainText } from '../cdx/plain-text.ts';
 import { escapeInvalidUtf8 } from '../cdx/utf8.ts';
-import { messageOf, SpinifexError } from '../errors.ts';
+import { badBody, messageOf, SpinifexError } from '../errors.ts';
 
 /** A request's body. Stopping early leaves the connection open, so that the reason can be sent. */
 export async function* chunksOf(request: IncomingMessage): AsyncGenerator<Buffer> {
@@ -33,8 +33,7 @@ export async function textOf(
   }
   const bytes = Buffer.concat(chunks);
   // A pattern with a letter in another encoding would be accepted, and cover nothing.
-  if (notUtf8 === 'refuse' && !isUtf8(bytes))
-    throw new SpinifexError('bad-body', 'The body is not UTF-8. Save it in that encoding');
+  if (notUtf8 === 'refuse' && !isUtf8(bytes)) throw badBody('The body is not UTF-8. Save it in that encoding');
   return escapeInvalidUtf8(bytes)
     .toString()
     .replace(/^\ufeff/, '');
@@ -44,6 +43,6 @@ export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    throw new SpinifexError('bad-body', `The body is not valid JSON: ${messageOf(cause).replace(/\p{Cc}/gu, ' ')}`);
+    throw badBody(`The body is not valid JSON: ${messageOf(cause).replace(/\p{Cc}/gu, ' ')}`);
   }
 }

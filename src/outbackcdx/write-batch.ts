@@ -4,7 +4,7 @@ import type { Row } from '../store/store.ts';
 import { Cursor, damaged } from './cursor.ts';
 
 /** In order of id. */
-export const FAMILIES = ['default', 'alias', 'access-rule', 'access-policy'] as const;
+const FAMILIES = ['default', 'alias', 'access-rule', 'access-policy'] as const;
 export type Family = (typeof FAMILIES)[number];
 
 export interface Operation {

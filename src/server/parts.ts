@@ -15,7 +15,6 @@ export interface Parts {
 }
 
 export async function partsOf(settings: Settings): Promise<Parts> {
-  const rules = settings.fuzzyRules === undefined ? FuzzyRules.NONE : FuzzyRules.parse(settings.fuzzyRules);
   const stderr = destination({ fd: 2, sync: true, maxLength: 1024 * 1024 });
   // A log that cannot be written, as on a full disk, must not stop the server.
   stderr.on('error', () => {});
@@ -23,7 +22,7 @@ export async function partsOf(settings: Settings): Promise<Parts> {
   return {
     directory: new DataDirectory(settings.dataDir),
     engine: await rocksEngine({ ...settings, readAhead: true }),
-    canonicaliser: new Canonicaliser(rules),
+    canonicaliser: new Canonicaliser(FuzzyRules.parse(settings.fuzzyRules)),
     log: pino({ base: undefined, timestamp: stdTimeFunctions.isoTime, formatters }, stderr),
   };
 }

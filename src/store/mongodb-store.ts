@@ -3,6 +3,7 @@ import { SpinifexError } from '../errors.ts';
 import { belongsToMongo, onCluster } from './mongodb-failures.ts';
 import { type Revisions, WATCHED } from './mongodb-revisions.ts';
 import { MongoScan, type StoredRow } from './mongodb-scan.ts';
+import { quantilesOf } from './quantiles.ts';
 import type { Key, KeyRange, Scan, Space, Store, Write } from './store.ts';
 
 /** A collection's entry in the database's catalogue. It also counts the changes to each watched space. */
@@ -186,10 +187,7 @@ export class MongoStore implements Store {
     const keys = (await onCluster(() => this.#rows('captures').aggregate<StoredRow>(stages).toArray()))
       .map(({ _id }) => _id)
       .sort();
-    return Array.from(
-      { length: keys.length && count - 1 },
-      (_, index) => keys[Math.floor(((index + 1) * keys.length) / count)],
-    );
+    return quantilesOf(keys, count);
   }
 
   property(): undefined {}

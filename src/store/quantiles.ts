@@ -27,3 +27,9 @@ export async function quantilesBy(estimate: (range: KeyRange) => number, count: 
   }
   return keys.sort();
 }
+
+/** The same, from all of the keys or a fair sample, in order. */
+export function quantilesOf(keys: readonly Key[], count: number): Key[] {
+  const length = keys.length && count - 1;
+  return Array.from({ length }, (_, index) => keys[Math.floor(((index + 1) * keys.length) / count)]);
+}

@@ -18,8 +18,10 @@ import {
   type Write,
 } from './store.ts';
 
+export type Compression = 'snappy' | 'zstd';
+
 export interface RocksOptions {
-  readonly compression: 'snappy' | 'zstd';
+  readonly compression: Compression;
   /** Bytes of table blocks kept in memory, for all collections together. */
   readonly cacheSize: number;
   /** Table files that one collection keeps open, or -1 for all. */

@@ -7,10 +7,10 @@ import { type AccessChange, timeOf } from '../access/rule.ts';
 import { recordsOf } from '../collection/access/records.ts';
 import { Aliases } from '../collection/aliases.ts';
 import { type IndexVersion, metaWrite, newFormat, readMeta } from '../collection/meta.ts';
-import { applyBatches, capturesAsStored } from '../collection/write/batch-applier.ts';
+import { applyBatches, applyHeading, capturesAsStored } from '../collection/write/batch-applier.ts';
 import { freshHistory } from '../collection/write/change-log.ts';
 import { SpinifexError } from '../errors.ts';
-import { Batch, headingOnly } from '../journal/batch.ts';
+import { Batch } from '../journal/batch.ts';
 import { InPlaceStore } from '../outbackcdx/in-place-store.ts';
 import { lastSequence } from '../outbackcdx/last-sequence.ts';
 import { firstRow, type Key, type Store, startingWith } from '../store/store.ts';
@@ -97,17 +97,17 @@ async function* convertedFrom(converter: Converter, from: Key | null | undefined
 }
 
 async function copyOthers(source: Store, target: Store): Promise<{ aliases: number; rules: number }> {
-  const apply = (heading: Parameters<typeof headingOnly>[0]): Promise<void> =>
-    applyBatches(target, 5, [new Batch(headingOnly(heading))], []);
   for await (const aliases of new Aliases(source).from(''))
-    await apply({ aliases: aliases.map(({ alias, target: to }) => ({ from: alias, to, line: 0 })) });
+    await applyHeading(target, { aliases: aliases.map(({ alias, target: to }) => ({ from: alias, to, line: 0 })) });
   const stamp = { time: timeOf(Date.now()), user: 'outbackcdx', before: null };
   for (const [letter, kind] of [
     ['p', 'policy'],
     ['r', 'rule'],
   ] as const) {
     for await (const records of recordsOf(source, letter)) {
-      await apply({ access: records.map((after) => ({ ...stamp, kind, id: after.id, after }) as AccessChange) });
+      await applyHeading(target, {
+        access: records.map((after) => ({ ...stamp, kind, id: after.id, after }) as AccessChange),
+      });
     }
   }
   const [aliases, rules] = [

@@ -36,10 +36,7 @@ export interface Converter {
 
 const { folder, maxOpenFiles, fuzzyRules } = workerData as ConverterData;
 const source = await InPlaceStore.open(folder, maxOpenFiles);
-const restoreKey = await keyRestorer(
-  source,
-  new Canonicaliser(fuzzyRules === undefined ? FuzzyRules.NONE : FuzzyRules.parse(fuzzyRules)),
-);
+const restoreKey = await keyRestorer(source, new Canonicaliser(FuzzyRules.parse(fuzzyRules)));
 const record = new RecordReader();
 const builder = new BatchBuilder('add');
 

@@ -7,9 +7,9 @@ import { extraField } from '../collection/fields.ts';
 import { FileNames } from '../collection/file-names.ts';
 import { type Format, metaWrite, readMeta } from '../collection/meta.ts';
 import { CaptureScan } from '../collection/query/capture-scan.ts';
-import { applyBatches } from '../collection/write/batch-applier.ts';
+import { applyBatches, applyHeading } from '../collection/write/batch-applier.ts';
 import { freshHistory } from '../collection/write/change-log.ts';
-import { Batch, headingOnly } from '../journal/batch.ts';
+import { Batch } from '../journal/batch.ts';
 import { BatchBuilder } from '../journal/batch-builder.ts';
 import { type Key, type Store, slicesOf, successor, type Write } from '../store/store.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
@@ -96,7 +96,7 @@ async function rekeyAliases(store: Store, keyFor: (urlKey: string) => string): P
       if (from === alias && to === target) continue;
       const isNeeded = from !== to && (await readTarget(store, to)) !== from;
       const changes = [{ from: alias, line: 0 }, ...(isNeeded ? [{ from, to, line: 0 }] : [])];
-      await applyBatches(store, 5, [new Batch(headingOnly({ aliases: changes }))], []);
+      await applyHeading(store, { aliases: changes });
     }
   }
   return unsure;

@@ -26,7 +26,8 @@ export class FuzzyRules {
   }
 
   /** Reads the format of pywb's rules.yaml. Throws a SpinifexError with the code `bad-setting`. */
-  static parse(yamlText: string): FuzzyRules {
+  static parse(yamlText: string | undefined): FuzzyRules {
+    if (yamlText === undefined) return FuzzyRules.NONE;
     const { rules, warnings } = readRulesFile(yamlText);
     return new FuzzyRules(rules, warnings);
   }

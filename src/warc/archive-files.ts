@@ -6,7 +6,7 @@ import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { constants, gunzipSync } from 'node:zlib';
 import type { Entry, ZipFile } from 'yauzl';
-import { messageOf, SpinifexError } from '../errors.ts';
+import { badBody, messageOf, type SpinifexError } from '../errors.ts';
 import { isGzip } from './gzip-member.ts';
 
 export const ARCHIVE_NAME = /\.(?:w?arc(?:\.gz)?|wacz)$/i;
@@ -65,8 +65,7 @@ export async function* archivesIn(
   for await (const { entry, dataStart, zip } of warcsInZip(path)) {
     const label = `${entry.fileName} in ${path}`;
     const isStored = entry.compressionMethod === 0;
-    if (inWacz && !isStored)
-      throw new SpinifexError('bad-body', `${label} is compressed by the zip, so its records have no offsets there`);
+    if (inWacz && !isStored) throw badBody(`${label} is compressed by the zip, so its records have no offsets there`);
     const chunks = isStored
       ? createReadStream(path, {
           start: dataStart,
@@ -85,8 +84,7 @@ export async function* archivesIn(
 
 async function* warcsInZip(path: string): AsyncGenerator<{ zip: ZipFile; entry: Entry; dataStart: number }> {
   const yauzl = await import('yauzl');
-  const refusal = (problem: string): SpinifexError =>
-    new SpinifexError('bad-body', `${path} is not a usable WACZ: ${problem}`);
+  const refusal = (problem: string): SpinifexError => badBody(`${path} is not a usable WACZ: ${problem}`);
   const zip = await new Promise<ZipFile>((resolve, reject) => {
     yauzl.open(path, { autoClose: false, lazyEntries: true }, (error, opened) =>
       error ? reject(refusal(error.message)) : resolve(opened),

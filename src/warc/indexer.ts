@@ -3,7 +3,7 @@ import { ByteWriter } from '../bytes/byte-writer.ts';
 import { parseCaptureTimestamp } from '../cdx/timestamp.ts';
 import { escapeInvalidUtf8 } from '../cdx/utf8.ts';
 import { writeBase32 } from '../codec/digest.ts';
-import { quote, SpinifexError } from '../errors.ts';
+import { badBody, quote } from '../errors.ts';
 import type { CapturedRequest } from '../urlkey/request-key.ts';
 import { gzipMembers, isGzip } from './gzip-member.ts';
 import { Damage, Input } from './input.ts';
@@ -93,7 +93,7 @@ async function* recordsIn(name: string, file: Input, onFlaw: (message: string) =
     }
   } catch (error) {
     if (!(error instanceof Damage)) throw error;
-    throw new SpinifexError('bad-body', report(error.message));
+    throw badBody(report(error.message));
   } finally {
     await file.close();
   }

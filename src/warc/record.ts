@@ -5,7 +5,7 @@ import { Headers, headersEnd } from './headers.ts';
 import { Damage, type Input } from './input.ts';
 
 /** For a record's own headers, and for the HTTP headers in it. */
-export const LONGEST_HEADERS = 1024 * 1024;
+const LONGEST_HEADERS = 1024 * 1024;
 
 export interface ArchiveRecord {
   /** As in WARC. An ARC record is a `response`, but for the first, which is a `warcinfo`. */

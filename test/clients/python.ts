@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { eventually, freePort, launch, run } from '../support/processes.ts';
+import { freePort } from '../support/ports.js';
+import { eventually, launch, run } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 /** Installs a list of requirements from PyPI, once, and gives the folder of its programs. */

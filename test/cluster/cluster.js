@@ -1,12 +1,13 @@
 // A sharded MongoDB on loopback: a config server, a router, and two shards, the first of three members.
+
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MongoClient } from 'mongodb';
+import { freePorts } from '../support/ports.js';
 
 function programs() {
   const own = resolve('.cache/mongodb');
@@ -16,12 +17,6 @@ function programs() {
   if (!found)
     execFileSync('micromamba', ['create', '-y', '-q', '-p', own, '-c', 'conda-forge', 'mongodb'], { stdio: 'inherit' });
   return found ?? join(own, 'bin');
-}
-
-async function freePorts(count) {
-  const probes = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(probes.map((probe) => once(probe, 'listening')));
-  return probes.map((probe) => [probe.address().port, probe.close()][0]);
 }
 
 /** Sends a command to one process, until it takes it. */

@@ -1,8 +1,10 @@
 // Installs the package outside the checkout, in the ways that its users do.
+
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { eventually, freePort, launch, run } from '../support/processes.ts';
+import { freePort } from '../support/ports.js';
+import { eventually, launch, run } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { clientOf } from '../support/server.ts';
 

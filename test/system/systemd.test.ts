@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { line } from '../support/lines.ts';
-import { eventually, freePort, launch } from '../support/processes.ts';
+import { freePort } from '../support/ports.js';
+import { eventually, launch } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { COMMAND, clientOf } from '../support/server.ts';
 

@@ -5,7 +5,7 @@ import { RemoteCollection } from '../../client/remote-collection.ts';
 import { kindOf, type Naming } from '../../warc/archive-files.ts';
 import { indexFile } from '../../warc/index-lines.ts';
 import { type FoundFile, findFiles, totalSize } from '../files.ts';
-import { count, Progress, pace } from '../progress.ts';
+import { count, Progress, timeTaken } from '../progress.ts';
 import { wholeNumber } from '../values.ts';
 import { addNamingFlags } from './index.ts';
 
@@ -45,7 +45,7 @@ async function load(url: string, paths: string[], flags: Flags): Promise<void> {
     onNote: ({ path }, note) => progress.note(`${path}: ${note}`),
   });
   progress.stop();
-  console.log(`Loaded ${count(records, 'record')} from ${count(loaded, 'file')} ${pace(records, began)}`);
+  console.log(`Loaded ${count(records, 'record')} from ${count(loaded, 'file')} ${timeTaken(records, began)}`);
   if (skippedLines > 0) console.log(`Skipped ${count(skippedLines, 'bad line')}`);
   if (failed === 0) return;
   const untried = sources.length - loaded - failed;

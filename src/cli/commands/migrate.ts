@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { SpinifexError } from '../../errors.ts';
+import type { Compression } from '../../store/rocksdb.ts';
 import type { Store } from '../../store/store.ts';
 import { convertCollection } from '../../upkeep/convert.ts';
 import { copyCollection } from '../../upkeep/copy.ts';
@@ -9,13 +10,13 @@ import { FuzzyRules } from '../../urlkey/fuzzy-rules.ts';
 import { repeatable } from '../flags.ts';
 import { forEachCollection, MAX_OPEN_FILES } from '../offline.ts';
 import { type Place, placeAt } from '../places.ts';
-import { count, pace } from '../progress.ts';
+import { count, timeTaken } from '../progress.ts';
 import { compressionFlag, fuzzyRulesFlag } from '../server-flags.ts';
 import { nonEmpty } from '../values.ts';
 
 interface Flags {
   readonly fuzzyRules?: string;
-  readonly compression: 'snappy' | 'zstd';
+  readonly compression: Compression;
   readonly collection?: string[];
 }
 
@@ -42,7 +43,7 @@ async function migrate(from: string, to: string, { fuzzyRules, compression, coll
   const names = await source.names();
   const missing = collection?.find((name) => !names.includes(name));
   if (missing) throw new SpinifexError('not-found', `The source has no collection ${missing}`);
-  const { fingerprint } = fuzzyRules === undefined ? FuzzyRules.NONE : FuzzyRules.parse(fuzzyRules);
+  const { fingerprint } = FuzzyRules.parse(fuzzyRules);
   await forEachCollection(collection ?? names, async (name, reporter) => {
     const began = performance.now();
     const target = targetIn(destination, name);
@@ -78,5 +79,5 @@ function describe(outcome: Outcome, began: number): string {
   const others =
     sequence === undefined ? '' : `, ${count(aliases, 'alias')} and ${count(rules, 'rule')} as of sequence ${sequence}`;
   const twice = merged ? `. ${count(merged, 'further record')} repeated a capture` : '';
-  return `${count(captures, 'capture')}${others}, migrated and verified ${pace(captures, began)}${twice}`;
+  return `${count(captures, 'capture')}${others}, migrated and verified ${timeTaken(captures, began)}${twice}`;
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { checkFinished, readMeta } from '../../collection/meta.ts';
 import { readOnlyRefusal } from '../../outbackcdx/in-place-store.ts';
+import type { Compression } from '../../store/rocksdb.ts';
 import { type Rekeyed, rekeyStore } from '../../upkeep/rekey.ts';
 import { Canonicaliser } from '../../urlkey/canonicaliser.ts';
 import { FuzzyRules } from '../../urlkey/fuzzy-rules.ts';
@@ -22,9 +23,9 @@ export function defineRekey(program: Command): void {
 
 async function rekey(
   address: string,
-  { fuzzyRules, compression }: { fuzzyRules?: string; compression: 'snappy' | 'zstd' },
+  { fuzzyRules, compression }: { fuzzyRules?: string; compression: Compression },
 ): Promise<void> {
-  const canonicaliser = new Canonicaliser(fuzzyRules === undefined ? FuzzyRules.NONE : FuzzyRules.parse(fuzzyRules));
+  const canonicaliser = new Canonicaliser(FuzzyRules.parse(fuzzyRules));
   const place = await placeAt(address, compression);
   await forEachCollection(await place.names(), async (name, reporter) => {
     if (place.outbackCdx(name)) throw readOnlyRefusal();

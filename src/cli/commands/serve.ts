@@ -20,7 +20,7 @@ export function defineServe(command: Command): void {
   command.action(() => serve(settingsOf(command, process.env)));
 }
 
-export function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Settings {
+function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Settings {
   const unsupported = UNSUPPORTED_VARIABLES.find((name) => environment[name] && environment[name] !== '0');
   if (unsupported)
     throw new SpinifexError('bad-setting', `Spinifex does not support ${unsupported}. Unset it to start`);

@@ -1,5 +1,5 @@
 import { type AccessChange, type Policy, type Rule, type Stored, timeOf } from '../../access/rule.ts';
-import { SpinifexError } from '../../errors.ts';
+import { badBody, SpinifexError } from '../../errors.ts';
 import type { Store } from '../../store/store.ts';
 import { lastId, readPolicy, readRule } from './records.ts';
 
@@ -41,7 +41,7 @@ async function ruleChanges(
   for (const policyId of new Set(rules.map((rule) => rule.policyId ?? -1))) {
     if (await readPolicy(store, policyId)) continue;
     const place = rules.findIndex((rule) => rule.policyId === policyId) + 1;
-    throw new SpinifexError('bad-body', `Rule ${place}: there is no policy ${policyId}`);
+    throw badBody(`Rule ${place}: there is no policy ${policyId}`);
   }
   // A new id exceeds every id that is stored, was deleted, or comes in this list.
   let highest = rules.reduce((most, { id }) => Math.max(most, id ?? -1), await lastId(store, 'r'));

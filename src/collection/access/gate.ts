@@ -25,7 +25,7 @@ export async function gateOf(collection: Collection, accessPoint: string | undef
   };
 }
 
-export class Judge {
+class Judge {
   readonly #book: RuleBook;
   readonly #accessPoint: string;
   readonly #now = Date.now();

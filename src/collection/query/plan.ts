@@ -1,7 +1,6 @@
 import { LAST_TIMESTAMP } from '../../cdx/timestamp.ts';
 import type { StoredCapture } from '../../codec/stored-capture.ts';
-import type { Scan } from '../../store/store.ts';
-import { includes } from '../../store/store.ts';
+import { includes, type Scan } from '../../store/store.ts';
 import type { AliasGroup } from '../aliases.ts';
 import type { Collection } from '../collection.ts';
 import type { Pace } from '../pace.ts';

@@ -1,3 +1,4 @@
+import { quantilesOf } from '../../store/quantiles.ts';
 import { keyOf, type Store, slicesOf } from '../../store/store.ts';
 import type { Collection } from '../collection.ts';
 import type { Pace } from '../pace.ts';
@@ -44,8 +45,5 @@ async function exactQuantiles(store: Store, count: number, pace: Pace): Promise<
     if (keys.push(...rows.map(keyOf)) > 2 * MOST_READ) return undefined;
     await pace();
   }
-  return Array.from(
-    { length: keys.length && count - 1 },
-    (_, index) => keys[Math.floor(((index + 1) * keys.length) / count)],
-  );
+  return quantilesOf(keys, count);
 }

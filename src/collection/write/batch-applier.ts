@@ -2,8 +2,7 @@ import { ByteWriter } from '../../bytes/byte-writer.ts';
 import { writeVarint } from '../../bytes/varint.ts';
 import { boundedUrlKey, HASH_SIZE, parseStem, stemOf } from '../../codec/capture-key.ts';
 import { StoredCapture } from '../../codec/stored-capture.ts';
-import type { Batch, EntryCursor } from '../../journal/batch.ts';
-import { ANY_HASH } from '../../journal/batch.ts';
+import { ANY_HASH, Batch, type BatchHeading, type EntryCursor, headingOnly } from '../../journal/batch.ts';
 import { type Key, keyOf, type Store, slicesOf, startingWith, type Write } from '../../store/store.ts';
 import { accessWrites } from '../access/records.ts';
 import { Aliases, aliasWrites } from '../aliases.ts';
@@ -33,6 +32,11 @@ export async function applyBatches(
   if (batches.every(({ isSmall, heading }) => isSmall || heading.access))
     await store.write(parts.flatMap((part) => [...part]));
   else for (const part of parts) await store.writeEach(part);
+}
+
+/** Applies a change that has no captures, and so is the same at any index version. */
+export function applyHeading(store: Store, heading: Partial<BatchHeading>): Promise<void> {
+  return applyBatches(store, 5, [new Batch(headingOnly(heading))], []);
 }
 
 /** The rows that a batch's captures have in a store that it has been applied to. */

@@ -2,7 +2,7 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SpinifexError } from '../../errors.ts';
-import { Batch, headingOnly } from '../../journal/batch.ts';
+import { Batch } from '../../journal/batch.ts';
 import { readFrames } from '../../journal/frames.ts';
 import type { Cluster } from '../../store/mongodb.ts';
 import { belongsToMongo } from '../../store/mongodb-failures.ts';
@@ -14,7 +14,7 @@ import { readFileId } from '../file-names.ts';
 import { checkFinished, checkFormat, type Format, metaWrite, newFormat, readMeta } from '../meta.ts';
 import { checkAliases } from './alias-cycles.ts';
 import { Background } from './background.ts';
-import { applyBatches } from './batch-applier.ts';
+import { applyBatches, applyHeading } from './batch-applier.ts';
 import type { WriterOptions } from './local-writer.ts';
 import { sweepSome } from './sweep.ts';
 import type { Change, CollectionStatus, Writer } from './writer.ts';
@@ -198,10 +198,6 @@ function checkSizes(batch: Batch): void {
   for (const entry = batch.entries(); entry.next(); ) largest = Math.max(largest, entry.end - entry.stemStart);
   if (largest > LARGEST_VALUE)
     throw new SpinifexError('too-large', 'A line is too long for MongoDB, which holds up to 15 MiB of one');
-}
-
-function applyHeading(store: Store, heading: Parameters<typeof headingOnly>[0]): Promise<void> {
-  return applyBatches(store, 5, [new Batch(headingOnly(heading))], []);
 }
 
 /** Gives out file ids, then stores the captures, and then the aliases. */

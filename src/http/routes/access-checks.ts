@@ -4,7 +4,7 @@ import { parseCaptureTimestamp } from '../../cdx/timestamp.ts';
 import { checkAccess } from '../../collection/access/check.ts';
 import { previewRule } from '../../collection/access/preview.ts';
 import { jsonAnswer, jsonListAnswer } from '../../dialects/answer.ts';
-import { badParameter, SpinifexError } from '../../errors.ts';
+import { badBody, badParameter } from '../../errors.ts';
 import { parseJson, textOf } from '../request-body.ts';
 import { type Call, collectionOf, type Route, searchOf } from '../route.ts';
 
@@ -65,12 +65,9 @@ export const CHECK_ROUTES: readonly Route[] = [
     async answer(call) {
       await collectionOf(call);
       const list = parseJson(await textOf(call.request, LARGEST_LIST));
-      if (!Array.isArray(list)) throw new SpinifexError('bad-body', 'The body must be a list of {"url", "timestamp"}');
+      if (!Array.isArray(list)) throw badBody('The body must be a list of {"url", "timestamp"}');
       const questions = list.map((item, index) =>
-        questionOf(
-          item,
-          (name, problem) => new SpinifexError('bad-body', `Bad ${name} in item ${index + 1}: ${problem}`),
-        ),
+        questionOf(item, (name, problem) => badBody(`Bad ${name} in item ${index + 1}: ${problem}`)),
       );
       async function* decisions(): AsyncGenerator<object[]> {
         for (const question of questions) {

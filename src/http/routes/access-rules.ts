@@ -5,7 +5,7 @@ import { CSV_HEADER, csvRow, mentions, RULE_ORDERS, sortRules } from '../../acce
 import type { Amendment } from '../../collection/access/amendment.ts';
 import { type HistoryEntry, recordsOf } from '../../collection/access/records.ts';
 import { type Answer, jsonAnswer, jsonListAnswer, TEXT, textAnswer } from '../../dialects/answer.ts';
-import { quote, SpinifexError } from '../../errors.ts';
+import { badBody, quote, SpinifexError } from '../../errors.ts';
 import { parseJson, textOf } from '../request-body.ts';
 import { type Call, collectionOf, type Route, writableCollection } from '../route.ts';
 import { shownRule } from './access-checks.ts';
@@ -29,10 +29,10 @@ function idIn({ path }: Call, kind: string, exists: (id: number) => boolean = ()
 }
 
 /** Tells the three formats apart by their first character, since clients label them as anything. */
-export async function rulesIn({ request, parameters, pace }: Call): Promise<RuleImport> {
+async function rulesIn({ request, parameters, pace }: Call): Promise<RuleImport> {
   const text = await textOf(request);
   const [opening] = /\S/.exec(text) ?? [];
-  if (!opening) throw new SpinifexError('bad-body', 'The body is empty. Send JSON, access oracle XML or an .aclj file');
+  if (!opening) throw badBody('The body is empty. Send JSON, access oracle XML or an .aclj file');
   if (opening === '<') return (await import('../../access/oracle-xml.ts')).importOracleXml(text);
   if (opening !== '{' && opening !== '[') return importAclj(text, parameters.choice('defaultAccess', DEFAULT_ACCESSES));
   const found: RuleImport = { rules: [], problems: [] };

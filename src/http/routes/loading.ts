@@ -1,8 +1,7 @@
 import { checkLoadSize, type LoadOptions, type LoadReport, load } from '../../collection/write/load.ts';
 import { type Answer, TEXT, textAnswer } from '../../dialects/answer.ts';
 import { chunksOf } from '../request-body.ts';
-import type { Call, Route } from '../route.ts';
-import { writableCollection } from '../route.ts';
+import { type Call, type Route, writableCollection } from '../route.ts';
 
 async function loadBody(
   { services, request, path, parameters, pace }: Call,

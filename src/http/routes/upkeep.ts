@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { estimateCaptures } from '../../collection/count.ts';
+import { estimateCaptures } from '../../collection/reports/count.ts';
 import { type Answer, jsonAnswer } from '../../dialects/answer.ts';
 import { badParameter, noticeFullDisk, quote, SpinifexError } from '../../errors.ts';
 import { moveFolder } from '../../journal/durable-files.ts';
 import { readOnlyRefusal } from '../../outbackcdx/in-place-store.ts';
-import type { Route } from '../route.ts';
-import { type Call, collectionOf, writableCollection } from '../route.ts';
+import { type Call, collectionOf, type Route, writableCollection } from '../route.ts';
 
 async function checkpoint(call: Call): Promise<Answer> {
   const { settings, writer } = call.services;
