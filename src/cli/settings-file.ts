@@ -1,10 +1,12 @@
 import { dirname, resolve } from 'node:path';
 import type { Command, Option } from 'commander';
-import { parseDocument } from 'yaml';
 import { messageOf, quote, SpinifexError } from '../errors.ts';
+import { lazyPackage } from '../lazy-package.ts';
 import { RepeatableOption } from './flags.ts';
 import { TupleOption } from './tuple-flags.ts';
 import { fileText, oneOf } from './values.ts';
+
+const yaml = lazyPackage<typeof import('yaml')>('yaml');
 
 /** Gives a command the settings of a YAML file, whose keys are its long flags. The command line wins. */
 export function applySettingsFile(command: Command, path: string): void {
@@ -28,7 +30,7 @@ export function applySettingsFile(command: Command, path: string): void {
 
 function readMapping(path: string): Record<string, unknown> {
   // Every value is read as text, by the same reader as its flag.
-  const document = parseDocument(fileText(path), { schema: 'failsafe', logLevel: 'silent' });
+  const document = yaml().parseDocument(fileText(path), { schema: 'failsafe', logLevel: 'silent' });
   const [error] = document.errors;
   // The parser's own message may quote the file, and so a key.
   if (error)

@@ -2,10 +2,12 @@
 import { createReadStream } from 'node:fs';
 import { type FileHandle, open, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { compress, uncompress } from 'snappy';
 import { SpinifexError } from '../errors.ts';
 import { makeFolder, sync } from '../journal/durable-files.ts';
 import { encodeFrame, type Frame, receiveFrames } from '../journal/frames.ts';
+import { lazyPackage } from '../lazy-package.ts';
+
+const snappy = lazyPackage<typeof import('snappy')>('snappy');
 
 export const EPOCH_HEADER = 'spinifex-epoch';
 export const HEAD_HEADER = 'spinifex-sequence';
@@ -14,12 +16,18 @@ export const FRAMES_TYPE = 'application/octet-stream';
 const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 export async function encodeChange({ batches, continued }: Frame): Promise<Uint8Array[]> {
-  return encodeFrame({ continued, batches: await Promise.all(batches.map((batch) => compress(bufferOf(batch)))) });
+  return encodeFrame({
+    continued,
+    batches: await Promise.all(batches.map((batch) => snappy().compress(bufferOf(batch)))),
+  });
 }
 
 export async function* receiveChanges(chunks: AsyncIterable<Buffer>): AsyncGenerator<Frame> {
   for await (const { batches, continued } of receiveFrames(chunks)) {
-    yield { continued, batches: (await Promise.all(batches.map((batch) => uncompress(bufferOf(batch))))) as Buffer[] };
+    yield {
+      continued,
+      batches: (await Promise.all(batches.map((batch) => snappy().uncompress(bufferOf(batch))))) as Buffer[],
+    };
   }
 }
 

@@ -1,5 +1,7 @@
-import tr46 from 'tr46';
+import { lazyPackage } from '../lazy-package.ts';
 import { REFUSED, RIGHT_TO_LEFT } from './nameprep-tables.ts';
+
+const tr46 = lazyPackage<typeof import('tr46')>('tr46');
 
 const LONGEST_LABEL = 63;
 /** Mapping can shorten a label, but hardly by this much. Punycode is quadratic, so longer ones are not tried. */
@@ -27,10 +29,10 @@ export function asciiHost(host: string): string | undefined {
 function asciiLabel(label: string): string | undefined {
   if (!NOT_ASCII.test(label)) return label;
   if (label.length > LONGEST_UNMAPPED_LABEL || REFUSED.test(label)) return undefined;
-  const mapped = tr46.toUnicode(`-${label}`, TRANSITIONAL).domain.slice(1);
+  const mapped = tr46().toUnicode(`-${label}`, TRANSITIONAL).domain.slice(1);
   if (!NOT_ASCII.test(mapped)) return mapped;
   if (mapped.startsWith('xn--') || mixesDirections(mapped)) return undefined;
-  return tr46.toASCII(mapped, TRANSITIONAL) ?? undefined;
+  return tr46().toASCII(mapped, TRANSITIONAL) ?? undefined;
 }
 
 /** A label with right-to-left characters must start and end with them, and have no left-to-right ones. */

@@ -1,6 +1,8 @@
-import { parse } from 'yaml';
 import { messageOf, quote, SpinifexError } from '../errors.ts';
+import { lazyPackage } from '../lazy-package.ts';
 import { compileJavaPattern, type JavaPattern } from '../regex/java-pattern.ts';
+
+const yaml = lazyPackage<typeof import('yaml')>('yaml');
 
 /** One rule of a rules file, with its shorthands written out. */
 export interface FuzzyRule {
@@ -34,7 +36,7 @@ export function readRulesFile(yamlText: string): { rules: FuzzyRule[]; warnings:
 function entriesOf(yamlText: string): unknown[] {
   let document: unknown;
   try {
-    document = parse(yamlText, { logLevel: 'error' });
+    document = yaml().parse(yamlText, { logLevel: 'error' });
   } catch (error) {
     const [summary] = messageOf(error).split(/:?\n/);
     throw new SpinifexError('bad-setting', `Fuzzy rules are not valid YAML: ${summary}`, { cause: error });
