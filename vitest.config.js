@@ -3,8 +3,13 @@ import { configDefaults, defineConfig } from 'vitest/config';
 
 const common = { testTimeout: 60_000, hookTimeout: 60_000, setupFiles: ['test/support/setup.ts'] };
 
-/** Suites that need more than Node, or more than a minute. Each has a script, `npm run test:NAME`. */
-const slowSuites = ['clients', 'shared', 'system', 'browser', 'cluster'];
+/** The suites that need more than Node, or start many servers. Each has a script, `npm run test:NAME`. */
+const slowSuites = {
+  operations: ['test/cli/*.test.ts', 'test/replication/*.test.ts'],
+  ...Object.fromEntries(
+    ['clients', 'shared', 'system', 'browser', 'cluster'].map((name) => [name, [`test/${name}/*.test.ts`]]),
+  ),
+};
 
 export default defineConfig({
   test: {
@@ -16,11 +21,11 @@ export default defineConfig({
           ...common,
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [...configDefaults.exclude, ...slowSuites.map((name) => `test/${name}/**`)],
+          exclude: [...configDefaults.exclude, ...Object.values(slowSuites).flat()],
         },
       },
-      ...slowSuites.map((name) => ({
-        test: { ...common, name, include: [`test/${name}/**/*.test.ts`], hookTimeout: 600_000 },
+      ...Object.entries(slowSuites).map(([name, include]) => ({
+        test: { ...common, name, include, hookTimeout: 600_000 },
       })),
     ],
   },

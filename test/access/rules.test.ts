@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { line } from '../support/lines.ts';
 import { startServer } from '../support/server.ts';
 
-const server = await startServer();
+const server = await startServer(['-t', '2']);
 let made = 0;
 
 /** A new collection with these captures and rules. */

@@ -9,7 +9,7 @@ import { scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
 
 const checkpoints = scratchFolder();
-const server = await startServer(['--checkpoint-dir', checkpoints]);
+const server = await startServer(['-t', '2', '--checkpoint-dir', checkpoints]);
 
 test('a checkpoint under load holds whole loads, and verifies', async () => {
   const loads = new Loads();

@@ -25,7 +25,7 @@ const addressOf = (database, port = cluster.router) => `mongodb://127.0.0.1:${po
 const client = new MongoClient(addressOf('admin'));
 atEnd(() => client.close());
 await client.db('admin').command({ balancerStop: 1 });
-const serve = (database, flags = []) => startServer(['-t', '1', '--store', addressOf(database), ...flags]);
+const serve = (database, flags = []) => startServer(['--store', addressOf(database), ...flags]);
 
 /** Puts the captures from a key on onto the shard that does not have the rest. */
 async function spread(database, name, key) {
@@ -170,7 +170,7 @@ test("migrate copies OutbackCDX's directory to a cluster, and that to a director
 
 test('a server that is cut off answers 503, and no password is shown', async () => {
   const cable = await startCable({ port: cluster.router });
-  const server = await startServer(['-t', '1', '--store', addressOf('routing', new URL(cable.url).port)]);
+  const server = await startServer(['--store', addressOf('routing', new URL(cable.url).port)]);
   await server.get('/c/ap/public?url=a.test');
   cable.unplug();
   const answers = await Promise.all(

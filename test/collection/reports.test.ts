@@ -4,7 +4,7 @@ import { eventually } from '../support/processes.ts';
 import { startServer } from '../support/server.ts';
 import { digestOf } from '../support/warc.js';
 
-const server = await startServer();
+const server = await startServer(['-t', '2']);
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 
 test.each([

@@ -28,7 +28,7 @@ test('a good token gets in, and a bad one gets 401', async () => {
 
 test("Keycloak's keys are found, rotated and missed", async () => {
   const keycloak = await startIdentity();
-  const guarded = await startServer(['-t', '1', '-k', keycloak.url, 'archive', 'cdx']);
+  const guarded = await startServer(['-k', keycloak.url, 'archive', 'cdx']);
   const claims = { resource_access: { cdx: { roles: ['index_edit', 'rules_edit'] } } };
   keycloak.state.isDown = true;
   expect(await statusOf(guarded, keycloak.sign(claims))).toBe(503);

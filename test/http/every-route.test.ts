@@ -8,6 +8,8 @@ import { startServer } from '../support/server.ts';
 
 const identity = await startIdentity();
 const server = await startServer([
+  '-t',
+  '2',
   ...identity.flags,
   '--warc-base-url',
   'sample',

@@ -4,7 +4,7 @@ import { line, pages } from '../support/lines.ts';
 import { eventually } from '../support/processes.ts';
 import { startServer } from '../support/server.ts';
 
-const server = await startServer(['-t', '1', '--idle-timeout', '2']);
+const server = await startServer(['--idle-timeout', '2']);
 await server.post('/c', pages(120_000));
 const openScans = async () =>
   Number((await server.json('/c/stats?property=rocksdb.num-live-versions'))['rocksdb.num-live-versions']);

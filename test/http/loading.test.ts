@@ -8,7 +8,7 @@ import { line, pages } from '../support/lines.ts';
 import { eventually } from '../support/processes.ts';
 import { startServer } from '../support/server.ts';
 
-const server = await startServer(['--max-load-size', '48M']);
+const server = await startServer(['-t', '2', '--max-load-size', '48M']);
 const spooled = () => readdirSync(join(server.dir, '.spool'));
 
 test('a large load with a bad last line stores nothing, and makes no collection', async () => {

@@ -25,12 +25,12 @@ const stateOf = (server) =>
   Promise.all(['?url=*', '/aliases', '/access/rules', '/access/history'].map((path) => server.get(`/c${path}`)));
 
 test('through kills and cuts at random, a secondary ends as its primary does', async () => {
-  const startPrimary = (dir) => startServer(['-t', '1'], { dir });
+  const startPrimary = (dir) => startServer([], { dir });
   let primary = await startPrimary();
   await primary.post('/c', line());
   const cable = await startCable(primary);
   const startSecondary = (dir) =>
-    startServer(['-t', '1', '--primary', `${cable.url}/c`, '--batch-size', '300K', '--update-interval', '1'], { dir });
+    startServer(['-t', '2', '--primary', `${cable.url}/c`, '--batch-size', '300K', '--update-interval', '1'], { dir });
   let secondary = await startSecondary();
 
   let isWriting = true;
@@ -58,7 +58,7 @@ test('through kills and cuts at random, a secondary ends as its primary does', a
       secondary = await startSecondary(secondary.dir);
     },
   ];
-  for (let round = 0; round < Number(process.env.RUNS ?? 10); round++) {
+  for (let round = 0; round < Number(process.env.RUNS ?? 20); round++) {
     await sleep(random(500));
     await MISHAPS[random(MISHAPS.length)]();
   }

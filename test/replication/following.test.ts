@@ -10,14 +10,13 @@ import { eventually } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { startServer } from '../support/server.ts';
 
-const start = (flags = [], options = {}) => startServer(['-t', '1', ...flags], options);
-const follow = ({ url }, flags = [], options = {}) => start(['--primary', `${url}/c`, ...flags], options);
+const follow = ({ url }, flags = [], options = {}) => startServer(['--primary', `${url}/c`, ...flags], options);
 const urlsIn = (server, name = 'c') => server.dump(name, '&fl=url');
 const holds = (server, urls, name = 'c') => eventually(async () => expect(await urlsIn(server, name)).toEqual(urls));
 const at = (host) => line({ url: `http://${host}/` });
 
 test('a chain of secondaries gets loads and takedowns by long polling, and then writes nothing', async () => {
-  const primary = await start();
+  const primary = await startServer();
   await primary.post('/c', at('a.test'));
   // With a poll every hour, only long polling can bring the changes in time.
   const middle = await follow(primary, ['--update-interval', '3600']);
@@ -47,7 +46,7 @@ test('a chain of secondaries gets loads and takedowns by long polling, and then 
 test('a secondary is unready without the token that its primary needs', async () => {
   const identity = await startIdentity();
   const admin = await identity.sign({ roles: ROLES });
-  const primary = await start(identity.flags);
+  const primary = await startServer(identity.flags);
   await primary.post('/c', pages(30_000), admin);
   const refused = await follow(primary);
   await eventually(async () =>
@@ -64,14 +63,14 @@ test('a secondary is unready without the token that its primary needs', async ()
 
 test('a primary that is restored is noticed, even once it has written as many changes again', async () => {
   const checkpoints = scratchFolder();
-  const primary = await start(['--checkpoint-dir', checkpoints]);
+  const primary = await startServer(['--checkpoint-dir', checkpoints]);
   await primary.post('/c', at('a.test'));
   await primary.post('/c/checkpoint?name=early');
   const cable = await startCable(primary);
-  const secondary = await follow(cable);
+  const secondary = await follow(cable, ['-t', '2']);
   await primary.post('/c', at('lost.test'));
   await holds(secondary, ['http://a.test/', 'http://lost.test/']);
-  const restored = await start([], { dir: join(checkpoints, 'early') });
+  const restored = await startServer([], { dir: join(checkpoints, 'early') });
   for (const host of ['b.test', 'c.test']) await restored.post('/c', at(host));
   cable.port = restored.port;
   cable.cut();
@@ -81,16 +80,16 @@ test('a primary that is restored is noticed, even once it has written as many ch
   await holds(secondary, ['http://new.test/']);
 
   await eventually(() => existsSync(join(secondary.dir, '.replaced/c-2')));
-  const setAside = await start([], { dir: join(secondary.dir, '.replaced') });
+  const setAside = await startServer([], { dir: join(secondary.dir, '.replaced') });
   expect([await urlsIn(setAside), await urlsIn(setAside, 'c-2')]).toEqual([
     ['http://a.test/', 'http://lost.test/'],
     ['http://a.test/', 'http://b.test/', 'http://c.test/'],
   ]);
-  await expect(start([], { dir: join(checkpoints, 'early/c') })).rejects.toThrow("one collection's folder");
+  await expect(startServer([], { dir: join(checkpoints, 'early/c') })).rejects.toThrow("one collection's folder");
 });
 
 test('local writes survive with --accept-writes, and are set aside without it', async () => {
-  const primary = await start();
+  const primary = await startServer();
   await primary.post('/c', at('a.test'));
   const accepting = await follow(primary, ['--accept-writes']);
   await holds(accepting, ['http://a.test/']);

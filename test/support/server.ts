@@ -13,9 +13,9 @@ export function spinifex(args, options = {}) {
   return launch(process.execPath, [COMMAND, ...args], options).ended;
 }
 
-/** Starts the built server on a free port. `wrap` may put another command around it. */
+/** Starts the built server on a free port, with one thread unless the flags ask for more. `wrap` is a command to put around it. */
 export async function startServer(flags = [], { dir = scratchFolder(), wrap = [], ...options } = {}) {
-  const [command, ...args] = [...wrap, process.execPath, COMMAND, '-p', '0', '-t', '2', '-d', dir, ...flags];
+  const [command, ...args] = [...wrap, process.execPath, COMMAND, '-p', '0', '-t', '1', '-d', dir, ...flags];
   const running = launch(command, args, options);
   const url = await new Promise((resolve, reject) => {
     running.child.stdout.on('data', () => {

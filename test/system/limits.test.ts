@@ -6,7 +6,7 @@ import { line } from '../support/lines.ts';
 import { startServer } from '../support/server.ts';
 
 const MIB = 1024 * 1024;
-const server = await startServer(['--max-load-size', '40M']);
+const server = await startServer(['-t', '2', '--max-load-size', '40M']);
 await server.post('/c', line());
 
 const repeated = (count, item, separator) => Array.from({ length: count }, (_, n) => item(n)).join(separator);
