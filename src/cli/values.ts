@@ -62,12 +62,13 @@ export function pathPrefix(text: string): string {
     .join('');
 }
 
-/** Reads a text file in UTF-8, or in the UTF-16 that Windows PowerShell saves. */
+/** Reads a text file in UTF-8, or in the UTF-16 that Windows PowerShell saves, with any line ends. */
 export function fileText(path: string): string {
   try {
     const bytes = readFileSync(path);
     const mark = bytes.toString('hex', 0, 2);
-    return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
+    const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
+    return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
   } catch (error) {
     throw new InvalidArgumentError(`Cannot read it: ${messageOf(error)}.`);
   }

@@ -60,6 +60,8 @@ function readRule(entry: unknown, warn: (warning: string) => void): FuzzyRule | 
   if (typeof replace !== 'string') throw new Error('replace must be a string');
   if (typeof findAll !== 'boolean') throw new Error('find_all must be true or false');
   if (lookup.re_type !== undefined) warn('re_type is ignored, as it is by OutbackCDX');
+  if (type !== undefined && type !== 'domain')
+    warn(`type ${quote(String(type))} is ignored: only domain has an effect`);
   const source = patternSource(match);
   const pattern = searchablePattern(source);
   // pywb tries its catch-all only after a miss. In an index it would rewrite every key.

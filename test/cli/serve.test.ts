@@ -32,6 +32,15 @@ test.each([
   [/file.yaml/, () => ['-d', fileOf('')]],
 ])('a failed start prints one line: %s', (message, flags) => expectRefusal(flags(), message));
 
+test.each(['', 'load', 'index', 'export', 'migrate', 'verify', 'rekey'])(
+  'spinifex %s --help has examples, of flags that it lists',
+  async (command) => {
+    const [flags, examples] = (await spinifex([command, '--help'].filter(Boolean))).stdout.split(/^Examples?:$/m);
+    expect(examples).toContain(`  spinifex ${command}`);
+    for (const flag of examples.match(/ --?[\w-]+/g) ?? []) expect(flags).toMatch(new RegExp(`${flag}[, ]`));
+  },
+);
+
 test("OutbackCDX's plug-ins stop the start", () => expectRefusal([], /FILTER_PLUGINS/, { FILTER_PLUGINS: '1' }));
 
 test('a port or a data directory in use stops the start', async () => {
@@ -55,8 +64,8 @@ test('a collection keyed by other rules, or of a newer format, stops the start',
   await expectRefusal(['-d', server.dir], /format version 99.*Upgrade Spinifex/);
 });
 
-test('a settings file works as Windows saves it, and flags override it', async () => {
-  const settings = '\ufeffcontext-path: /cdx\r\njson-header: false\r\nscan-cap: 1\r\ncompression: zstd\r\n';
+test('a settings file works in UTF-16 with any line ends, and flags override it', async () => {
+  const settings = '\ufeffcontext-path: /cdx\r\njson-header: false\rscan-cap: 1\ncompression: zstd\r\n';
   const server = await startServer(['--config', fileOf(Buffer.from(settings, 'utf16le')), '-r', '2']);
   await server.post('/c', pages(3));
   expect(server.url).toMatch(/\/cdx$/);

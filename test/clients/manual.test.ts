@@ -2,13 +2,13 @@
 import { cpSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { blocksIn } from '../support/manual.ts';
 import { run } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { COMMAND, startServer } from '../support/server.ts';
 
 function examplesIn(page) {
-  const blocks = [...readFileSync(page, 'utf8').matchAll(/^```console\n(.*?)^```/gms)];
-  return blocks.flatMap(([, block]) =>
+  return blocksIn(page, 'console').flatMap((block) =>
     [...block.matchAll(/^\$ ((?:.*\\\n)*.*(?:\n> .*)*)\n((?:(?!\$ ).*\n)*)/gm)].map(([, command, output]) => ({
       command: command.replaceAll('\n> ', '\n'),
       output: output.trim(),

@@ -1,6 +1,8 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { blocksIn } from '../support/manual.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
 import { warcOf } from '../support/warc.js';
@@ -58,4 +60,12 @@ describe.each(Object.keys(INDEXES))('pywb with a %s index', (name) => {
   test('finds no page that was never captured', async () => {
     expect((await fetch(`${pywb}/${name}/2020id_/http://a.test/nothing`)).status).toBe(404);
   });
+});
+
+test("pywb replays the sample with the README's configuration", async () => {
+  await server.post('/demo', readFileSync('sample/herbarium.cdx'));
+  const [yaml] = blocksIn('README.md', 'yaml');
+  const { collections } = parse(yaml.replace('http://localhost:8080', server.url).replace('sample', resolve('sample')));
+  const response = await fetch(`${await startPywb(collections)}/demo/2020id_/https://herbarium.example/`);
+  expect([response.status, await response.text()]).toEqual([200, expect.stringMatching(/herbarium/i)]);
 });

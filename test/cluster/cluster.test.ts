@@ -13,6 +13,7 @@ import { startCable } from '../support/cable.ts';
 import { Loads } from '../support/durability.ts';
 import { playExchanges } from '../support/exchanges.ts';
 import { line, pages } from '../support/lines.ts';
+import { blocksIn } from '../support/manual.ts';
 import { eventually, run } from '../support/processes.ts';
 import { atEnd, scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
@@ -80,9 +81,17 @@ test.each([[5], [3]])('random work agrees with the model at index version %i, on
 });
 
 test.each(readdirSync('test/data/exchanges'))('gives the recorded answers in %s', async (name) => {
-  expect(
-    await playExchanges(join('test/data/exchanges', name), ['--store', addressOf(basename(name, '.json'))]),
-  ).toBeGreaterThan(0);
+  const moreFlags = ['--store', addressOf(basename(name, '.json'))];
+  expect(await playExchanges(join('test/data/exchanges', name), { moreFlags })).toBeGreaterThan(0);
+});
+
+test("a line and a collection's name are refused just beyond MongoDB's limits", async () => {
+  const server = await serve('limits');
+  const statusOf = async (name, size) =>
+    (await server.send('POST', `/${name}`, line({ redirect: 'a'.repeat(size) }))).status;
+  const limit = 15 * 1024 * 1024;
+  expect([await statusOf('c', limit - 200), await statusOf('c', limit)]).toEqual([200, 413]);
+  expect([await statusOf('n'.repeat(160), 1), await statusOf('n'.repeat(161), 1)]).toEqual([200, 400]);
 });
 
 test('two servers share file ids, rules, aliases and drops', async () => {
@@ -166,6 +175,24 @@ test("migrate copies OutbackCDX's directory to a cluster, and that to a director
     ),
   );
   expect([new Set(states).size, states[0].length > 100_000]).toEqual([1, true]);
+});
+
+test("the manual's commands copy an index to a cluster, serve it, and copy it back", async () => {
+  const [srv, commands] = [scratchFolder(), blocksIn('docs/scaling.md', 'sh').join('').trim().split('\n')];
+  const [serving, ...migrations] = commands.map((command) =>
+    command
+      .replace(/router1[^/]*/, `127.0.0.1:${cluster.router}`)
+      .replaceAll('/srv', srv)
+      .split(' ')
+      .slice(1),
+  );
+  const local = await startServer([], { dir: join(srv, 'cdx') });
+  await local.post('/c', pages(3));
+  const rows = await local.dump('c');
+  await local.stop();
+  for (const args of migrations) expect(await spinifex(args)).toMatchObject({ code: 0, stderr: '' });
+  for (const server of [await startServer(serving), await startServer([], { dir: join(srv, 'copy') })])
+    expect(await server.dump('c')).toEqual(rows);
 });
 
 test('a server that is cut off answers 503, and no password is shown', async () => {

@@ -19,12 +19,12 @@ function sortedMembers(json) {
   return JSON.stringify(Object.entries(JSON.parse(json)).sort());
 }
 
-/** Plays a file of recorded requests to a new server, and checks each answer. */
-export async function playExchanges(path, moreFlags = []) {
+/** Plays a file of recorded requests, and checks each answer. `plain` is an empty server, for a file that has no settings. */
+export async function playExchanges(path, { moreFlags = [], plain }) {
   const { flags, env, steps } = JSON.parse(readFileSync(path, 'utf8'));
-  const server = await startServer([...flags.map((flag) => flag.replace('$HERE', dirname(path))), ...moreFlags], {
-    env,
-  });
+  const allFlags = [...flags.map((flag) => flag.replace('$HERE', dirname(path))), ...moreFlags];
+  const isPlain = allFlags.length + Object.keys(env).length === 0;
+  const server = isPlain ? plain : await startServer(allFlags, { env });
   const client = clientOf(new URL(server.url).origin);
   for (const { method, path: target, body, base64, headers, want } of steps) {
     const got = await client.send(method, target, base64 ? Buffer.from(base64, 'base64') : body, headers);
@@ -37,6 +37,7 @@ export async function playExchanges(path, moreFlags = []) {
     if (want.lacks) check(got.text).not.toContain(want.lacks);
     if (want.body !== undefined) check(read(got.text)).toEqual(read(want.body));
   }
-  await server.stop();
+  if (!isPlain) await server.stop();
+  else for (const name of await plain.json('/api/collections')) await plain.send('DELETE', `/${name}?confirm=${name}`);
   return steps.length;
 }

@@ -36,3 +36,13 @@ test.each([
   expect((await server.send('GET', new URL(script, `${server.url}/`).pathname)).status).toBe(200);
   expect(existsSync(join(cwd, 'data/demo'))).toBe(true);
 });
+
+test('npm start, in a fresh clone, installs, builds and serves', async () => {
+  const [cwd, port] = [scratchFolder(), await freePort()];
+  await run('cp', ['-r', 'bin', 'scripts', 'src', '.npmrc', 'package.json', 'package-lock.json', 'tsconfig.json', cwd]);
+  // npm passes SIGTERM on to the server, which SIGKILL would leave running.
+  launch('npm', ['start', '--', '-p', String(port)], { cwd, killSignal: 'SIGTERM' });
+  const server = clientOf(`http://127.0.0.1:${port}`);
+  await eventually(() => server.get('/api/ready'), 240);
+  expect(await server.post('/demo', readFileSync('sample/herbarium.cdx'))).toBe('Added 288 records\n');
+});

@@ -1,4 +1,4 @@
-// Each limit in the manual, from just within and just beyond.
+// Each limit in the manual, from just within and just beyond, on a server that cannot take more than so much memory.
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -6,13 +6,15 @@ import { line } from '../support/lines.ts';
 import { startServer } from '../support/server.ts';
 
 const MIB = 1024 * 1024;
-const server = await startServer(['-t', '2', '--max-load-size', '40M']);
+const server = await startServer(['-t', '2', '--max-load-size', '40M'], { wrap: ['prlimit', `--data=${1536 * MIB}`] });
 await server.post('/c', line());
 
 const repeated = (count, item, separator) => Array.from({ length: count }, (_, n) => item(n)).join(separator);
 const get = (query) => ['GET', `/c?url=a.test&${query}`];
 const pattern = (text) => get(`filter=url:${encodeURIComponent(text)}`);
 const zipped = (layers) => (layers ? gzipSync(zipped(layers - 1)) : line());
+const padded = (json, size) => gzipSync(json.padEnd(size), { level: 1 });
+const rule = (more) => JSON.stringify([{ policyId: 0, urlPatterns: ['z.test'], ...more }]);
 const blanks = (size) => Buffer.alloc(size, `${' '.repeat(1023)}\n`);
 
 test.each([
@@ -36,6 +38,12 @@ test.each([
   ['fields', 200, 400, (count) => get(`fl=${repeated(count, () => 'url', ',')}`)],
   ["a pattern's length", 32_768, 400, (length) => pattern(`[${'a'.repeat(length - 2)}]`)],
   ["a pattern's nesting", 50, 400, (depth) => pattern(`${'('.repeat(depth)}a${')'.repeat(depth)}`)],
+  // The repeat and the end are an element each.
+  ["a pattern's expansion", 49_998, 400, (count) => pattern(`a{${count}}`)],
+  ['a body of rules', 128 * MIB, 413, (size) => ['POST', '/c/access/rules', padded(rule(), size)]],
+  ['a robots.txt', MIB, 400, (size) => ['POST', '/c/access/rules', rule({ robotsTxt: '#'.repeat(size) })]],
+  ['a policy', MIB, 413, (size) => ['POST', '/c/access/policies', padded('{"id":3,"name":"a"}', size)]],
+  ['a bulk check', 16 * MIB, 413, (size) => ['POST', '/c/ap/public/check', padded('[]', size)]],
   ['partitions', 1024, 400, (count) => ['GET', `/c/partitions?count=${count}`]],
   ['a page of files', 100_000, 400, (count) => ['GET', `/c/files?limit=${count}`]],
   ['a list of URLs', 64 * MIB, 413, (size) => ['POST', '/c/seen', blanks(size)]],

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { blocksIn } from '../support/manual.ts';
 import { freePort } from '../support/ports.js';
 import { eventually, launch } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -10,7 +11,7 @@ import { startServer } from '../support/server.ts';
 
 test('nginx serves a record for a signed URL, and refuses an altered or expired one', async () => {
   const [folder, port] = [scratchFolder(), await freePort()];
-  const [, location] = /```nginx\n(.*?)```/s.exec(readFileSync('docs/access-control.md', 'utf8'));
+  const [[location], [settings]] = ['nginx', 'yaml'].map((language) => blocksIn('docs/access-control.md', language));
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${folder};`);
   const site = `server { listen 127.0.0.1:${port}; ${location.replace('/srv/warcs', resolve('sample'))} }`;
   writeFileSync(
@@ -22,16 +23,9 @@ test('nginx serves a record for a signed URL, and refuses an altered or expired 
   });
   await eventually(() => fetch(`http://127.0.0.1:${port}/`));
 
-  const link = `http://127.0.0.1:${port}/warcs/$filename?expires=$expires&md5=$hmac_base64_url`;
-  const server = await startServer([
-    '--hmac-field',
-    'link',
-    'MD5',
-    '$expires|/warcs/$filename|$range|$secret_key',
-    link,
-    'SECRET',
-    '2',
-  ]);
+  const config = join(folder, 'spinifex.yaml');
+  writeFileSync(config, settings.replace('https://store.example', `http://127.0.0.1:${port}`).replace('3600', '2'));
+  const server = await startServer(['--config', config], { env: { LINK_KEY: 'SECRET' } });
   await server.post('/c', readFileSync('sample/herbarium.cdx'));
   const [capture] = await server.json('/c?url=herbarium.example/plants&fl=link,range,url&output=jsondict&limit=1');
   const get = (url = capture.link, range = capture.range) => fetch(url, { headers: { range } });

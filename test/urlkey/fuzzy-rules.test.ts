@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { ByteWriter } from '../../src/bytes/byte-writer.ts';
 import { Canonicaliser } from '../../src/urlkey/canonicaliser.ts';
 import { FuzzyRules } from '../../src/urlkey/fuzzy-rules.ts';
+import { blocksIn } from '../support/manual.ts';
 
 const read = (path: string): string => readFileSync(new URL(path, import.meta.url), 'utf8');
 const rule = (lookup: string, prefix = "'test,a)'"): string => `{url_prefix: ${prefix}, fuzzy_lookup: ${lookup}}`;
@@ -74,6 +75,12 @@ test('re_type is ignored with a warning', () => {
   expectKey(rules, 'a.test/?x1x2', 'fuzzy:test,a)/?x1');
 });
 
+test('a mistyped type is ignored with a warning', () => {
+  const rules = rulesOf(rule("{match: '(x.)', type: Domain}"));
+  expect(rules.warnings).toEqual([expect.stringContaining('type "Domain"')]);
+  expectKey(rules, 'a.test/page?x1', 'fuzzy:test,a)/page?x1');
+});
+
 test('a pattern that runs out of time fails instead of giving another key', () => {
   const canonicaliser = new Canonicaliser(rulesOf(rule("'(?:a+)+(?=b)'")));
   expect(() => canonicaliser.keyOf(`a.test/${'a'.repeat(60)}`)).toThrow(
@@ -126,4 +133,11 @@ test.each([
   expect(() => FuzzyRules.parse(text)).toThrow(
     expect.objectContaining({ code: 'bad-setting', message: expect.stringMatching(message) }),
   );
+});
+
+test('the rule and the table of keys in the manual are right', () => {
+  const [page, [yaml]] = [readFileSync('docs/url-keys.md', 'utf8'), blocksIn('docs/url-keys.md', 'yaml')];
+  const examples = [...page.matchAll(/^\| `(\S+)` +\| `(\S+)` +\|$/gm), /This keys `(\S+)` as `(\S+)`/.exec(page)];
+  expect(examples).toHaveLength(7);
+  for (const [, url, key] of examples) expectKey(FuzzyRules.parse(yaml), url, key);
 });

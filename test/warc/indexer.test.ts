@@ -97,3 +97,12 @@ test.each([
     expect.stringMatching(new RegExp(`offset ${good.length} of a.warc .*${problem.source}`)),
   ]);
 });
+
+test("a record's headers may be up to a mebibyte", async () => {
+  const headed = (padding) => warcRecord({ 'WARC-Type': 'warcinfo', 'X-Padding': 'a'.repeat(padding) }, '');
+  const room = 2 ** 20 - (headed(0).length - 4);
+  expect([await index(headed(room)), await index(headed(room + 1))]).toEqual([
+    [],
+    [expect.stringContaining('over 1 MiB')],
+  ]);
+});
