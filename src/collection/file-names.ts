@@ -1,14 +1,14 @@
 // The dictionary of file names, in the `files` key space:
 //
-//   | i | id (4) |  ->  name          | n | name |  ->  id (4)          | w | id (4) |  ->  nothing
+//   | i | id (4) |  ->  name          | n | name |  ->  id (4)          | w | id (4) |  ->  mark
 //
-// The last marks a file that was withdrawn, until its captures have been swept away. Loading it again gives it a new id.
+// The last is for a file that was withdrawn. Loading it again gives it a new id.
 
 import { Phrase } from '../bytes/phrase.ts';
 import { boundedUrlKey } from '../codec/capture-key.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import { SpinifexError } from '../errors.ts';
-import { type Key, keyOf, type Store, slicesOf, startingWith, textKey, type Write } from '../store/store.ts';
+import { type Key, type Store, slicesOf, startingWith, textKey, valueIn, type Write } from '../store/store.ts';
 
 function idBytes(id: number): Buffer {
   const bytes = Buffer.allocUnsafe(4);
@@ -35,23 +35,24 @@ export function fileWrites(id: number, name: string): Write[] {
   ];
 }
 
+/** A withdrawn file's mark. Persisted. */
+const MARKS = { unswept: '', swept: 'swept' } as const;
+type Mark = keyof typeof MARKS;
+
+export function markWrite(id: number, mark: Mark | undefined): Write {
+  return { space: 'files', key: idKey(id, 'w'), value: mark && Buffer.from(MARKS[mark]) };
+}
+
+/** The id keeps its name, for scans that are under way. */
 export function withdrawalWrites(id: number, name: string): Write[] {
-  return [
-    { space: 'files', key: idKey(id, 'w'), value: Buffer.alloc(0) },
-    { space: 'files', key: nameKey(name) },
-  ];
+  return [markWrite(id, 'unswept'), { space: 'files', key: nameKey(name) }];
 }
 
-/** The name stays, for scans that began before the sweep. */
-export function sweptWrite(id: number, keepMark: boolean): Write {
-  return { space: 'files', key: idKey(id, 'w'), value: keepMark ? Buffer.from('swept') : undefined };
-}
-
-export async function withdrawnIds(store: Store, only?: 'unswept'): Promise<Set<number>> {
+export async function withdrawnIds(store: Store, only?: Mark): Promise<Set<number>> {
   const ids = new Set<number>();
   for await (const rows of slicesOf(store.scan('files', startingWith('w')))) {
     for (const row of rows)
-      if (!only || row.end === row.valueStart) ids.add(Buffer.from(keyOf(row), 'latin1').readUInt32BE(1));
+      if (!only || String(valueIn(row)) === MARKS[only]) ids.add(row.view.getUint32(row.keyStart + 1));
   }
   return ids;
 }
@@ -71,7 +72,7 @@ export class FileNames {
     this.#store = store;
   }
 
-  /** The ids of the files that are withdrawn and not yet swept. */
+  /** The ids of the withdrawn files whose captures a scan may find. */
   withdrawn(): Promise<ReadonlySet<number>> {
     const revision = this.#store.revision('files');
     if (this.#withdrawn?.revision !== revision) {

@@ -19,7 +19,7 @@ export interface Format {
   /** Seals resume keys. */
   readonly secret: string;
   /** Never stored: it marks a collection that is served from OutbackCDX's own files. */
-  readonly inPlace?: true;
+  readonly isInPlace?: true;
 }
 
 interface Records {

@@ -83,7 +83,7 @@ export const useAround = (): Surroundings => useContext(Around);
 export function useObstacle(role: Role, kind: 'write' | 'upkeep' | 'read' = 'write'): string | undefined {
   const { session, status, collection } = useAround();
   const concerned = status?.collections.filter(({ name }) => !collection || name === collection) ?? [];
-  if (kind !== 'read' && concerned.length > 0 && concerned.every(({ inPlace }) => inPlace))
+  if (kind !== 'read' && concerned.length > 0 && concerned.every(({ isInPlace }) => isInPlace))
     return "OutbackCDX's data is read-only until it is migrated.";
   if (kind === 'write' && session.featureFlags.secondaryMode && !session.featureFlags.acceptsWrites)
     return 'This is a secondary. Make changes on its primary.';

@@ -169,7 +169,8 @@ export class Journal {
     for (const { first, size, mtimeMs } of files) {
       const [oldest, next = this.#tail ? Infinity : this.last + 1] = this.#segments;
       const isKept = bytes <= keep.bytes && Date.now() - mtimeMs < keep.seconds * 1000;
-      if (oldest !== first || next > durable + 1 || isKept) return;
+      // A segment without frames is about to be written again.
+      if (oldest !== first || first > this.last || next > durable + 1 || isKept) return;
       this.#segments.shift();
       bytes -= size;
       await rm(this.#pathOf(first), { force: true });

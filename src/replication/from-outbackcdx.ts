@@ -43,7 +43,9 @@ export async function followOutbackCdx(link: Link): Promise<void> {
 
 async function startOf({ primary, writer }: Link): Promise<number> {
   if (!writer.exists(primary.name)) return 0;
-  const { store, changeLog } = await writer.writerOf(primary.name);
+  const collection = await writer.writerOf(primary.name);
+  const { store, changeLog } = collection;
+  await collection.settle();
   const source = await readMeta(store, 'source');
   if (!source && changeLog.position.sequence === 0 && (await store.estimateCount('captures')) === 0) return 0;
   if (source && !source.epoch) return source.sequence;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { Refusal } from '../client/remote-collection.ts';
 import { checkFormat, metaWrite, readMeta } from '../collection/meta.ts';
@@ -8,22 +9,28 @@ import { Spool } from '../journal/spool.ts';
 import { IDLE_SECONDS, type Link } from './link.ts';
 import { EPOCH_HEADER, HEAD_HEADER, receiveChanges, receiveSnapshot } from './wire.ts';
 
+/** Gives a position such that a primary whose history passes through it has had all that our copy holds. */
+type HeldAt = () => SourcePosition;
+
 /** Takes changes from wherever the collection can go on from. If it has no such place, it copies a snapshot. */
 export async function followSpinifex(link: Link): Promise<void> {
   const { writer, primary } = link;
-  /** A primary whose history passes through this has had all that the old copy holds. */
-  let heldAt: SourcePosition | undefined;
+  let held: HeldAt | undefined;
   if (writer.exists(primary.name)) {
-    const { store, changeLog } = await writer.writerOf(primary.name);
+    const collection = await writer.writerOf(primary.name);
+    const { store, changeLog } = collection;
+    await collection.settle();
     const source = await readMeta(store, 'source');
-    const holdsOwnWrites = source?.at !== changeLog.position.sequence || writer.options.acceptWrites;
-    const mayResume = source?.epoch && (!holdsOwnWrites || writer.options.acceptWrites);
+    const { acceptWrites } = writer.options;
+    const sourceIfCurrent = (): SourcePosition | undefined =>
+      source?.at === changeLog.position.sequence ? source : undefined;
+    const resumable = acceptWrites ? source : sourceIfCurrent();
     // A checkpoint of the primary shares its history, so its own position is one there too.
-    const position = await firstKnown(link, [...(mayResume ? [source] : []), changeLog.position]);
+    const position = await firstKnown(link, [...(resumable?.epoch ? [resumable] : []), changeLog.position]);
     if (position) return takeChanges(link, position).catch(unlessGone);
-    heldAt = source && !holdsOwnWrites ? source : changeLog.position;
+    held = () => (!acceptWrites && sourceIfCurrent()) || changeLog.position;
   }
-  await copySnapshot(link, heldAt);
+  await copySnapshot(link, held);
 }
 
 function unlessGone(error: unknown): undefined {
@@ -82,7 +89,7 @@ async function takeChanges(link: Link, start: SourcePosition): Promise<void> {
   }
 }
 
-async function copySnapshot(link: Link, heldAt: SourcePosition | undefined): Promise<void> {
+async function copySnapshot(link: Link, held: HeldAt | undefined): Promise<void> {
   const { primary, writer, signal, log } = link;
   const { directory } = writer.options;
   const folder = directory.temporary();
@@ -91,15 +98,16 @@ async function copySnapshot(link: Link, heldAt: SourcePosition | undefined): Pro
     // The primary first finishes any load that it is applying, however long that takes.
     await receiveSnapshot(await primary.send('GET', '/snapshot', { signal, idleSeconds: 3600 }), folder);
     const epochAt = await markAsCopy(link, folder);
-    const old = await writer.replace(primary.name, folder);
-    if (heldAt && !(heldAt.epoch && heldAt.epoch === epochAt(heldAt.sequence))) {
-      const kept = directory.replacedOf(primary.name);
-      await moveFolder(old, kept);
+    const old = directory.replacedOf(primary.name);
+    await writer.replace(primary.name, folder, old);
+    // Only now that it is closed can no more be written to it.
+    const heldAt = held?.();
+    if (heldAt?.epoch && heldAt.epoch === epochAt(heldAt.sequence)) await moveFolder(old, folder);
+    else if (existsSync(old)) {
       log.warn(
-        `Collection ${primary.name} may have held captures or rules that its primary lacks. It has been moved to ${kept}`,
+        `Collection ${primary.name} may have held captures or rules that its primary lacks. It has been moved to ${old}`,
       );
     }
-    await rm(old, { recursive: true, force: true });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

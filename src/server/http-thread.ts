@@ -63,13 +63,13 @@ async function connect(address: string): Promise<Cluster> {
 const catalogue = new Catalogue({
   writer,
   canonicaliser: parts.canonicaliser,
-  async openStore(name, { inPlace }) {
+  async openStore(name, { isInPlace }) {
     if (settings.store) {
       cluster ??= connect(settings.store);
       return (await cluster).store(name);
     }
     const folder = parts.directory.folderOf(name);
-    return inPlace ? InPlaceStore.open(folder, settings.maxOpenFiles) : parts.engine.open(folder);
+    return isInPlace ? InPlaceStore.open(folder, settings.maxOpenFiles) : parts.engine.open(folder);
   },
 });
 const metrics = new Metrics();

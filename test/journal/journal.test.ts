@@ -83,3 +83,12 @@ test('trims only segments that are wholly durable, and keeps counting', async ()
   expect(readdirSync(folder)).toEqual([]);
   expect((await Journal.open(folder, 2)).last).toBe(2);
 });
+
+test('a segment that a failed write left empty is not trimmed as it is written again', async () => {
+  const { folder, journal } = await journalOf();
+  await expect(journal.append([null])).rejects.toThrow();
+  await journal.seal();
+  await Promise.all([journal.trim(0), journal.append([Buffer.from('kept')])]);
+  await journal.seal();
+  expect(await textsIn(await Journal.open(folder, 0))).toEqual(['kept']);
+});

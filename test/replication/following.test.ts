@@ -6,6 +6,7 @@ import { ROLES } from '../../src/http/auth/roles.ts';
 import { startCable } from '../support/cable.ts';
 import { startIdentity } from '../support/identity.ts';
 import { line, pages } from '../support/lines.ts';
+import { mockServer } from '../support/mock.ts';
 import { eventually } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { startServer } from '../support/server.ts';
@@ -103,4 +104,28 @@ test('local writes survive with --accept-writes, and are set aside without it', 
   await again.stop();
   await holds(await follow(primary, [], { dir }), ['http://a.test/', 'http://b.test/']);
   await eventually(() => existsSync(join(dir, '.replaced/c')));
+});
+
+test('a local write that comes while a snapshot is on its way is set aside', async () => {
+  const primary = await startServer();
+  await primary.post('/c', at('a.test'));
+  let beforeSnapshot = () => {};
+  const url = await mockServer(async (request, response) => {
+    if (request.url.endsWith('/snapshot')) await beforeSnapshot();
+    const passOn = (answer) => answer.on('error', () => {}).pipe(response.writeHead(answer.statusCode, answer.headers));
+    primary
+      .open('GET', request.url)
+      .on('response', passOn)
+      .on('error', () => response.destroy())
+      .end();
+  });
+  const first = await follow({ url }, ['--accept-writes']);
+  await holds(first, ['http://a.test/']);
+  await first.stop();
+  await primary.post('/c', at('b.test'));
+  await primary.post('/c/truncate_replication');
+  const starting = follow({ url }, ['--accept-writes'], { dir: first.dir });
+  beforeSnapshot = async () => (await starting).post('/c', at('local.test'));
+  await holds(await starting, ['http://a.test/', 'http://b.test/']);
+  await holds(await startServer([], { dir: join(first.dir, '.replaced') }), ['http://a.test/', 'http://local.test/']);
 });

@@ -2,7 +2,7 @@ import { rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Loads } from '../support/durability.ts';
-import { seededRandom } from '../support/lines.ts';
+import { line, seededRandom } from '../support/lines.ts';
 import { eventually } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { startServer } from '../support/server.ts';
@@ -46,3 +46,37 @@ test.each([
   },
   300_000,
 );
+
+function fill(disk) {
+  const { bavail, bsize } = statfsSync(disk);
+  writeFileSync(join(disk, 'ballast'), Buffer.alloc(bavail * bsize));
+}
+
+test('a drop that a full disk refuses leaves the collection as it was', async () => {
+  const disk = await smallDisk(scratchFolder(), '160m');
+  const server = await startServer([], { dir: join(disk, 'data') });
+  await server.post('/c', line());
+  fill(disk);
+  expect((await server.send('DELETE', '/c?confirm=c')).status).toBe(507);
+  expect(await server.dump('c')).toHaveLength(1);
+  rmSync(join(disk, 'ballast'));
+  await eventually(async () => (await server.send('DELETE', '/c?confirm=c')).status === 200);
+});
+
+test('a secondary applies a change once, though its first try failed', async () => {
+  const [disk, primary] = [await smallDisk(scratchFolder(), '160m'), await startServer()];
+  await primary.post('/c', line());
+  const flags = ['--primary', `${primary.url}/c`, '--update-interval', '1', '--accept-writes'];
+  const secondary = await startServer(flags, { dir: join(disk, 'data') });
+  await eventually(() => secondary.get('/api/ready'));
+  await primary.post('/c', line({ offset: 6 }));
+  await eventually(async () => (await secondary.get('/c/sequence')) === '2');
+  fill(disk);
+  await secondary.post('/c/compact');
+  await eventually(() => secondary.output.stderr.includes('A compaction failed'));
+  rmSync(join(disk, 'ballast'));
+  await primary.postJson('/c/access/rules', { policyId: 2, urlPatterns: ['b.test'] });
+  await primary.post('/c', line({ offset: 7 }));
+  await eventually(async () => (await secondary.dump('c')).length === 3);
+  expect(await secondary.get('/c/access/history')).toBe(await primary.get('/c/access/history'));
+});

@@ -10,15 +10,12 @@ import type { Collection } from '../collection.ts';
 /** Takes a slice, and gives the captures that may be seen. */
 export type Gate = (captures: StoredCapture[]) => Promise<StoredCapture[]>;
 
-/** Hides the captures of withdrawn files, and at an access point those that its rules block. Make it before the scan. */
-export async function gateOf(collection: Collection, accessPoint: string | undefined, askedKey: string): Promise<Gate> {
-  // A scan sees the store as it was, so it may still find captures whose sweep has since ended.
-  const withdrawnBefore = await collection.files.withdrawn();
-  // The rest is asked again for each slice, so that a takedown also stops a scan that is under way.
+/** Hides the captures of withdrawn files, and at an access point those that its rules block. */
+export function gateOf(collection: Collection, accessPoint: string | undefined, askedKey: string): Gate {
+  // Both are asked for again for each slice, so that a takedown also stops a scan that is under way.
   return async (scanned) => {
     const withdrawn = await collection.files.withdrawn();
-    const isKept = ({ fileId }: StoredCapture): boolean => !withdrawn.has(fileId) && !withdrawnBefore.has(fileId);
-    const captures = withdrawn.size + withdrawnBefore.size > 0 ? scanned.filter(isKept) : scanned;
+    const captures = withdrawn.size > 0 ? scanned.filter(({ fileId }) => !withdrawn.has(fileId)) : scanned;
     if (accessPoint === undefined) return captures;
     const book = await collection.rules.book();
     return book.rules.size === 0 ? captures : new Judge(book, accessPoint).sift(captures, askedKey);

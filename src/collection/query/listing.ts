@@ -56,7 +56,7 @@ async function* firstCaptures(
   limits: Limits,
   ending: Ending,
 ): AsyncGenerator<StoredCapture[]> {
-  const gate = await gateOf(collection, limits.accessPoint, query.urlKey);
+  const gate = gateOf(collection, limits.accessPoint, query.urlKey);
   const plan = await planOf(collection, query, limits.pace);
   const { scan } = plan;
   const revisits = query.resolveRevisits ? new RevisitResolver(collection, plan.group, gate, limits.pace) : undefined;

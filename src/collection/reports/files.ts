@@ -11,7 +11,7 @@ export interface FilesRequest {
 
 export async function fileNames(collection: Collection, request: FilesRequest, limits: Limits): Promise<string[]> {
   // The dictionary knows nothing of rules, and OutbackCDX has none.
-  if (limits.accessPoint !== undefined || collection.format.inPlace)
+  if (limits.accessPoint !== undefined || collection.format.isInPlace)
     return namesInCaptures(collection, request, limits);
   const names: string[] = [];
   for await (const slice of collection.files.list(request.prefix, request.after)) {

@@ -72,7 +72,11 @@ export class ChangeLog {
   }
 
   get position(): Required<SourcePosition> {
-    return { sequence: this.#journal.last, epoch: this.#epochOf(this.#journal.last) };
+    return this.positionAt(this.#journal.last);
+  }
+
+  positionAt(sequence: number): Required<SourcePosition> {
+    return { sequence, epoch: this.#epochOf(sequence) };
   }
 
   async changes({ after, size, waitSeconds }: ChangesRequest): Promise<Changes> {

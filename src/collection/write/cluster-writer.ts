@@ -88,7 +88,7 @@ export class ClusterWriter implements Writer {
       const jobs = this.#jobs.names.includes(`sweep of ${name}`) ? ['sweep'] : [];
       return {
         name,
-        inPlace: false,
+        isInPlace: false,
         captures: await store.estimateCount('captures'),
         bytes: await store.size(),
         isStalled: false,
@@ -157,8 +157,7 @@ export class ClusterWriter implements Writer {
   #sweep(name: string): void {
     this.#jobs.start(`sweep of ${name}`, async () => {
       // At index version 3, a load may replace a row between its being read and its being deleted.
-      const step = (store: Store): Promise<boolean> => sweepSome(store, 'keep marks');
-      while (!this.#isClosing && (await this.#cluster.store(name).atomically(step)));
+      while (!this.#isClosing && (await this.#cluster.store(name).atomically(sweepSome)));
     });
   }
 

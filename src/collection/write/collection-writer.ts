@@ -12,7 +12,7 @@ import { checkAliases, type Scratch } from './alias-cycles.ts';
 import { Background } from './background.ts';
 import { applyBatches } from './batch-applier.ts';
 import { ChangeLog } from './change-log.ts';
-import { sweepSome } from './sweep.ts';
+import { forgetSwept, sweepSome } from './sweep.ts';
 import type { Change } from './writer.ts';
 
 const MIB = 1024 * 1024;
@@ -52,12 +52,13 @@ export class CollectionWriter {
 
   /** Opens the journal, and replays what a crash left in it. */
   static async open(journalFolder: string, parts: WriterParts): Promise<CollectionWriter> {
+    await forgetSwept(parts.store);
     const applied = (await readMeta(parts.store, 'applied')) ?? 0;
     const journal = await Journal.open(journalFolder, applied);
     const writer = new CollectionWriter(parts, journal, await ChangeLog.open(parts.store, journal), applied);
     try {
       // The replay takes a turn like any change, so that a sweep which it starts cannot replay beside it.
-      await writer.#inTurn(async () => {});
+      await writer.settle();
     } catch (error) {
       await writer.#stopWork();
       throw error;
@@ -74,6 +75,16 @@ export class CollectionWriter {
     this.#parts = parts;
     this.#journal = journal;
     this.#applied = this.#durable = applied;
+  }
+
+  /** The last frame that readers can see. */
+  get applied(): number {
+    return this.#applied;
+  }
+
+  /** Waits until the store holds every frame that has been committed, which after a failure it may not. */
+  settle(): Promise<void> {
+    return this.#inTurn(async () => {});
   }
 
   commit(change: Change): Promise<void> {
@@ -167,7 +178,7 @@ export class CollectionWriter {
   /** A committed load can only go forward, so it is tried again until the disk has room. */
   #retryLater(): void {
     clearTimeout(this.#retry);
-    this.#retry = setTimeout(() => this.#inTurn(async () => {}).catch(() => {}), RETRY_MS).unref();
+    this.#retry = setTimeout(() => this.settle().catch(() => {}), RETRY_MS).unref();
   }
 
   /** Moves what has been applied from memory to tables, in the background, and then lets the journal forget it. */

@@ -90,7 +90,7 @@ export class LocalWriter implements Writer {
       const jobs = collection instanceof CollectionWriter ? collection.jobs.names : [];
       statuses.push({
         name,
-        inPlace: store instanceof InPlaceStore,
+        isInPlace: store instanceof InPlaceStore,
         captures: await store.estimateCount('captures'),
         bytes,
         isStalled,
@@ -144,7 +144,8 @@ export class LocalWriter implements Writer {
   }
 
   async position(name: string): Promise<SourcePosition> {
-    return (await this.writerOf(name)).changeLog.position;
+    const { changeLog, applied } = await this.writerOf(name);
+    return changeLog.positionAt(applied);
   }
 
   async changes(name: string, request: ChangesRequest): Promise<Changes> {
@@ -159,17 +160,21 @@ export class LocalWriter implements Writer {
     if (this.options.followed.includes(name))
       throw new SpinifexError('forbidden', `Collection ${name} follows a primary`);
     await this.writerOf(name);
-    await rm(await this.replace(name, undefined), { recursive: true, force: true });
+    const old = this.options.directory.temporary();
+    await this.replace(name, undefined, old);
+    await rm(old, { recursive: true, force: true });
   }
 
-  /** Puts another folder, or nothing, in a collection's place. Gives the temporary folder that the old one now has. */
-  async replace(name: string, replacement: string | undefined): Promise<string> {
+  /** Puts another folder, or nothing, in a collection's place. Any that is there moves to `old`. */
+  async replace(name: string, replacement: string | undefined, old: string): Promise<void> {
     const { directory, forget } = this.options;
-    const old = directory.temporary();
     const collection = this.exists(name) ? await this.writerOf(name) : undefined;
     if (this.#leaving.has(name)) throw noSuchCollection(name);
     this.#leaving.add(name);
     try {
+      // A store that fails to close, as on a full disk, cannot be opened again. This fails first, and leaves it open.
+      await collection?.settle();
+      await collection?.store.flush();
       await forget(name);
       this.#open.delete(name);
       await collection?.close();
@@ -178,7 +183,6 @@ export class LocalWriter implements Writer {
     } finally {
       this.#leaving.delete(name);
     }
-    return old;
   }
 
   /** Given an index version, it makes the collection if there is none. */
@@ -210,7 +214,7 @@ export class LocalWriter implements Writer {
     const fresh = newFormat(indexVersion, fuzzyRules);
     if (directory.isOutbackCdx(name)) {
       const store = await InPlaceStore.open(directory.folderOf(name), maxOpenFiles);
-      return { store, format: { ...fresh, inPlace: true }, close: () => store.close() };
+      return { store, format: { ...fresh, isInPlace: true }, close: () => store.close() };
     }
     return openCollection(this.options, name, fresh, async (store, format) => {
       await checkFinished(store);
@@ -231,6 +235,8 @@ export class LocalWriter implements Writer {
   }
 
   async close(): Promise<void> {
-    for (const collection of await this.#opened()) await collection.close();
+    const failures: unknown[] = [];
+    for (const collection of await this.#opened()) await collection.close().catch((error) => failures.push(error));
+    if (failures.length > 0) throw failures[0];
   }
 }

@@ -1,6 +1,6 @@
 import { StoredCapture } from '../../codec/stored-capture.ts';
 import { keyOf, type Store, successor, type Write } from '../../store/store.ts';
-import { sweptWrite, withdrawnIds } from '../file-names.ts';
+import { markWrite, withdrawnIds } from '../file-names.ts';
 import { metaWrite, readMeta } from '../meta.ts';
 
 const SLICE_ROWS = 2000;
@@ -9,7 +9,7 @@ const SLICE_ROWS = 2000;
  * Goes a little further with removing withdrawn files' captures. One pass serves for all the files that were
  * withdrawn before it began. Returns false if there is nothing to do.
  */
-export async function sweepSome(store: Store, marks?: 'keep marks'): Promise<boolean> {
+export async function sweepSome(store: Store): Promise<boolean> {
   const { ids, from } = (await readMeta(store, 'sweep')) ?? {
     ids: [...(await withdrawnIds(store, 'unswept'))],
     from: undefined,
@@ -24,9 +24,14 @@ export async function sweepSome(store: Store, marks?: 'keep marks'): Promise<boo
       .map((row): Write => ({ space: 'captures', key: keyOf(row) }));
     const last = scan.done ? undefined : rows.at(-1);
     await store.writeEach([...writes, metaWrite('sweep', last && { ids, from: successor(keyOf(last)) })]);
-    if (!last) await store.write(ids.map((id) => sweptWrite(id, marks !== undefined)));
+    if (!last) await store.write(ids.map((id) => markWrite(id, 'swept')));
     return true;
   } finally {
     scan.close();
   }
+}
+
+/** A scan that began before a sweep still finds its captures, so the marks stay until there can be no such scan. */
+export async function forgetSwept(store: Store): Promise<void> {
+  await store.writeEach(Array.from(await withdrawnIds(store, 'swept'), (id) => markWrite(id, undefined)));
 }

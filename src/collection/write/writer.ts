@@ -10,7 +10,7 @@ export type Change = { readonly batch: Uint8Array } | { readonly spooled: Spoole
 export interface CollectionStatus {
   readonly name: string;
   /** Whether it is served from OutbackCDX's own files. */
-  readonly inPlace: boolean;
+  readonly isInPlace: boolean;
   /** An estimate. */
   readonly captures: number;
   readonly bytes: number;
@@ -37,6 +37,7 @@ export interface Writer {
   compact(name: string): Promise<boolean>;
   /** Copies a collection into a new temporary folder, which the caller must move or remove. */
   checkpoint(name: string): Promise<string>;
+  /** The last change that is in force. */
   position(name: string): Promise<SourcePosition>;
   changes(name: string, request: ChangesRequest): Promise<Changes>;
   forgetHistory(name: string): Promise<void>;

@@ -9,8 +9,8 @@ import { Table } from '../parts/table.tsx';
 import { useAround, useObstacle } from '../session.ts';
 import { number, plural, size } from '../wording.ts';
 
-function Role({ follower, inPlace }: { follower: FollowerStatus | undefined; inPlace?: boolean }): VNode {
-  if (!follower) return <Badge>{inPlace ? 'OutbackCDX, read-only' : 'primary'}</Badge>;
+function Role({ follower, isInPlace }: { follower: FollowerStatus | undefined; isInPlace?: boolean }): VNode {
+  if (!follower) return <Badge>{isInPlace ? 'OutbackCDX, read-only' : 'primary'}</Badge>;
   const { state, isReady, behind, lagSeconds } = follower;
   const lag =
     lagSeconds === 0
@@ -42,7 +42,9 @@ export function Collections(): VNode {
             ['Size', ({ bytes = 0 }) => size(bytes), 'number'],
             [
               'Replication',
-              ({ name, inPlace }) => <Role follower={replication.find((one) => one.name === name)} inPlace={inPlace} />,
+              ({ name, isInPlace }) => (
+                <Role follower={replication.find((one) => one.name === name)} isInPlace={isInPlace} />
+              ),
             ],
             ['Running', ({ jobs }) => jobs?.join(', ') || '–'],
           ]}
@@ -91,7 +93,7 @@ export function Overview(): VNode {
         <div>
           <dt>Replication</dt>
           <dd class="plain">
-            <Role follower={follower} inPlace={own?.inPlace} />
+            <Role follower={follower} isInPlace={own?.isInPlace} />
           </dd>
         </div>
         <div>

@@ -58,7 +58,7 @@ export const REPLICATION_ROUTES: readonly Route[] = [
   {
     method: 'GET',
     url: '/:collection/sequence',
-    summary: 'Get the number of the latest change',
+    summary: 'Get the number of the latest change that is in force',
     role: 'anyone',
     produces: TEXT,
     async answer(call) {

@@ -68,7 +68,7 @@ export const UPKEEP_ROUTES: readonly Route[] = [
     summary: 'Do nothing, as every record is in the newest form already',
     role: 'index_edit',
     async answer(call) {
-      if ((await collectionOf(call)).format.inPlace) throw readOnlyRefusal();
+      if ((await collectionOf(call)).format.isInPlace) throw readOnlyRefusal();
       return jsonAnswer({ success: true });
     },
   },
