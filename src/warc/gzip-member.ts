@@ -10,6 +10,8 @@ const TRAILER_SIZE = 8;
 const LONGEST_HEADER = 1024 * 1024;
 const LARGEST_AT_ONCE = 32 * 1024 * 1024;
 const FEED_SIZE = 128 * 1024;
+/** How far to go before guessing again where that found nothing, as it never will if line ends part the members. */
+const REST_LENGTH = 256 * 1024;
 
 export function isGzip(bytes: Buffer): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
@@ -33,7 +35,7 @@ export async function* gzipMembers(file: Input): AsyncGenerator<{ offset: number
       continue;
     }
     const runs = guessRuns(await file.peek(1));
-    guessedTo = runs.reduce((end, { bytes }) => end + bytes.length, file.position);
+    guessedTo = file.position + (runs.reduce((length, { bytes }) => length + bytes.length, 0) || REST_LENGTH);
     for (const [index, inflating] of runs.map(inflateRun).entries()) {
       const contents = await inflating;
       if (!contents) break;
