@@ -33,7 +33,8 @@ const link = (url: string, relation: string, more = ''): string => `<${asUri(url
 
 export function linksFor({ base }: MementoSite, url: string, timeMapRelation = 'timemap'): string[] {
   return [
-    link(url, 'original'),
+    // A link without a scheme would be taken for a path on this server.
+    link(/^[a-z][\w+.-]*:(?!\d)/i.test(url) ? url : `http://${url}`, 'original'),
     link(`${base}/timemap/link/${url}`, timeMapRelation, `; type="${LINK_FORMAT}"`),
     link(`${base}/timegate/${url}`, 'timegate'),
   ];

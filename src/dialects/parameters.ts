@@ -36,6 +36,10 @@ export class Parameters {
     return this.#values.size === 0;
   }
 
+  get names(): Iterable<string> {
+    return this.#values.keys();
+  }
+
   without(...names: string[]): [string, string[]][] {
     return [...this.#values].filter(([name]) => !names.includes(name));
   }

@@ -5,6 +5,7 @@ import { Parameters } from '../dialects/parameters.ts';
 import { badParameter, quote, SpinifexError } from '../errors.ts';
 import { type Guard, VISITOR } from './auth/guard.ts';
 import { joinCohort } from './cohort.ts';
+import { allowHalfClose, turnOf } from './connections.ts';
 import { sendFailure } from './failures.ts';
 import { sendAnswer } from './response-body.ts';
 import type { Route, Services } from './route.ts';
@@ -34,10 +35,12 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
     frameworkErrors: (error, _request, reply) =>
       void fail(new SpinifexError('bad-parameter', 'The path is not a valid URL', { cause: error }), reply),
   });
+  allowHalfClose(app.server);
   // Routes read bodies as streams. Clients label index lines as anything, most often as a form.
   for (const method of ['POST', 'DELETE']) app.addHttpMethod(method, { hasBody: false, overrideExisting: true });
 
   async function serve(route: Route, request: FastifyRequest, response: ServerResponse): Promise<void> {
+    if (!response.socket) await turnOf(response);
     const began = performance.now();
     try {
       traffic.admit(response);
@@ -88,7 +91,8 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
   }
   app.setNotFoundHandler((request, reply) => {
     const [path] = request.url.split('?');
-    void fail(new SpinifexError('not-found', `There is no route ${request.method} ${quote(path)}`), reply);
+    const hint = request.method === 'PUT' ? '. Use POST' : '';
+    void fail(new SpinifexError('not-found', `There is no route ${request.method} ${quote(path)}${hint}`), reply);
   });
   app.setErrorHandler((error, _request, reply) => void fail(error, reply));
   return app;
@@ -105,10 +109,14 @@ function accessPointOf(
     if (path.point === undefined || path.point === entrance.publicAccessPoint) return entrance.publicAccessPoint;
     throw new SpinifexError('not-found', `There is no access point ${quote(path.point)} on this port`);
   }
-  if (path.point !== undefined || !parameters.has('accesspoint')) return path.point;
+  if (path.point !== undefined) return path.point;
+  // Ignoring a mistake here would show everything to a client that asked to be filtered.
+  for (const name of parameters.names) {
+    if (name !== 'accesspoint' && /^access.?points?$/i.test(name)) throw badParameter(name, 'it is spelt accesspoint');
+  }
+  if (!parameters.has('accesspoint')) return undefined;
   const named = parameters.text('accesspoint');
   if (named && route.exposure) return named;
-  // Ignoring it would show everything to a client that asked to be filtered.
   throw badParameter('accesspoint', named ? 'this route does not apply access rules' : 'it is empty');
 }
 

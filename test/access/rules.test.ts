@@ -141,7 +141,7 @@ test('an oracle rule that allows one group is not opened to everyone', async () 
   });
 });
 
-test.each(['/aliases?accesspoint=public', '?url=a.test&accesspoint='])(
+test.each(['/aliases?accesspoint=public', '?url=a.test&accesspoint=', '?url=a.test&accessPoint=public'])(
   '%s is refused rather than left unfiltered',
   async (rest) => {
     const { path } = await collectionWith([{}]);

@@ -96,6 +96,8 @@ test('a TimeGate redirects to the nearest memento, and a TimeMap lists them all'
     '<https://replay.test/c/20200101000000/http://b.test/caf%E9?gzip=x&q=%3Ca%3E>; rel="memento"; datetime="Wed, 01 Jan 2020 00:00:00 GMT"',
   );
   expect((await server.send('GET', '/c/timegate/a.test', undefined, { 'accept-datetime': '2018' })).status).toBe(400);
+  expect(await server.get('/c/timemap/link/a.test')).toContain('<http://a.test>; rel="original"');
+  expect((await server.send('GET', '/c/2020id_/a.test')).status).toBe(501);
   expect((await server.send('GET', '/c/timemap/link/new.test')).status).toBe(404);
 });
 

@@ -55,7 +55,7 @@ test('stalled readers and uploads hold up nobody, and are dropped', async () => 
   const upload = await strict.socket('POST /c HTTP/1.1\r\nHost: x\r\nContent-Length: 100\r\n\r\n- ');
   const silent = await strict.socket('');
   expect(await strict.rows('/c?url=a.test/*&limit=1')).toHaveLength(1);
-  await Promise.all([upload, silent].map((socket) => once(socket.resume(), 'close')));
+  await Promise.allSettled([upload, silent].map((socket) => once(socket.resume(), 'close')));
   // A stop waits for the requests under way, so it ends only once the reader has been dropped.
   expect((await strict.stop()).code).toBe(0);
   expect(reader.bytesRead).toBeLessThan(30_000 * 1000);

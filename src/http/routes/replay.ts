@@ -41,7 +41,7 @@ function archivedUrl({ rest }: Call): string {
 function serviceWorkerOf({ services: { settings }, isPublic }: Call): string {
   if (!settings.serviceWorker)
     throw new SpinifexError(
-      'not-found',
+      'unsupported',
       'To replay pages in a browser, start with --service-worker. Or put id_ after the timestamp',
     );
   if (settings.publicListener && !isPublic)
@@ -53,7 +53,7 @@ async function replay(call: Call): Promise<Answer> {
   const { warcBaseUrl, contextPath } = call.services.settings;
   const [timestamp, raw] = call.path.timestamp.split(/(id_)/);
   await collectionOf(call);
-  if (!warcBaseUrl) throw new SpinifexError('not-found', 'To replay captures, start with --warc-base-url');
+  if (!warcBaseUrl) throw new SpinifexError('unsupported', 'To replay captures, start with --warc-base-url');
   if (call.request.headers['service-worker'])
     throw new SpinifexError('forbidden', 'An archived script cannot be a service worker');
   const url = archivedUrl(call);
