@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { messageOf } from '../errors.ts';
+import { messageOf, quote } from '../errors.ts';
 import { withoutCredentials } from '../store/mongodb-failures.ts';
 import { VERSION } from '../version.ts';
 import { defineExport } from './commands/export.ts';
@@ -21,15 +21,28 @@ function oneLine(message: string): string {
 const program = new Command('spinifex')
   .description('A capture index (CDX) server for web archives. With no command, it serves.')
   .version(VERSION)
+  .usage('[options] | <command> [its options]')
   .enablePositionalOptions()
+  .helpCommand(true)
   .configureOutput({ outputError: (message, write) => write(oneLine(message)) })
   .addHelpText('after', '\nExamples:\n  spinifex -d /srv/cdx -p 8080\n  spinifex --config spinifex.yaml');
 for (const define of [defineServe, defineLoad, defineIndex, defineExport, defineMigrate, defineVerify, defineRekey])
   define(program);
 
+const isCommand = (word: string | undefined): boolean =>
+  word === 'help' || program.commands.some((command) => command.name() === word);
+
+// They would be taken for the server's, and the command would run without them.
+program.hook('preSubcommand', (_, command) => {
+  if (!isCommand(process.argv[2]))
+    throw new Error(`Put the flags after the command, as in: spinifex ${command.name()} --help`);
+});
+
 try {
   const args = process.argv.slice(2);
-  const isServing = !program.commands.some((command) => command.name() === args[0]);
+  const isServing = !isCommand(args[0]);
+  if (isServing && /^\w/.test(args[0] ?? ''))
+    throw new Error(`There is no command ${quote(args[0])}. See spinifex --help`);
   await program.parseAsync(isServing ? foldTuples(args, program.options) : args, { from: 'user' });
 } catch (error) {
   process.stderr.write(oneLine(messageOf(error)));

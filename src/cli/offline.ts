@@ -73,7 +73,9 @@ export async function forEachCollection(
       const report = await job(name, reporter).finally(() => progress?.stop());
       console.log(`${name}: ${report}`);
     } catch (error) {
-      console.error(`spinifex: ${name}: ${messageOf(error)}`);
+      // Only the engine's own words say which file is damaged.
+      const cause = error instanceof SpinifexError && error.code === 'corrupt' && error.cause;
+      console.error(`spinifex: ${name}: ${messageOf(error)}${cause ? `. ${messageOf(cause)}` : ''}`);
       process.exitCode = 1;
     }
   }

@@ -64,10 +64,14 @@ export function serverFlags(): Option[] {
     new Option('--no-json-header', 'leave the header row out of output=json by default'),
     flag(
       '--replay-url <url>',
-      'where Memento points: a prefix, or a template with {collection}, {timestamp} and {url}',
+      'where Memento points: a prefix, or a template with {collection}, {point}, {timestamp} and {url}',
       httpUrl,
     ),
-    flag('--warc-base-url <url>', 'where replay finds files: a folder, or a file, http or https URL', baseUrl),
+    flag(
+      '--warc-base-url <folder-or-url>',
+      'where replay finds files: a folder, or a file, http or https URL',
+      baseUrl,
+    ),
     flag('--service-worker <file>', "wabac.js's sw.js, to replay pages in a browser", fileText),
     new Option('-v, --verbose', 'log every request'),
     new Option('-u, --undertow', "no effect: it chooses OutbackCDX's other web server"),

@@ -51,7 +51,7 @@ function readSetting(option: Option, key: string, value: unknown, folder: string
       const isOn = ['true', 'yes', 'on'].includes(oneOf('true', 'false', 'yes', 'no', 'on', 'off')(value));
       return key.startsWith('no-') ? !isOn : isOn;
     }
-    const isPath = value !== '' && /<(?:file|folder)>/.test(option.flags);
+    const isPath = value !== '' && /<(?:file|folder)/.test(option.flags) && !/^(?:file|https?):/i.test(value);
     return option.parseArg?.(isPath ? resolve(folder, value) : value, undefined);
   } catch (cause) {
     throw new Error(`Bad setting ${key}. ${messageOf(cause)}`, { cause });

@@ -5,7 +5,7 @@ import { pywbKey, urlOfKey } from '../urlkey/pywb-key.ts';
 import { requestFromKey, urlWithRequest } from '../urlkey/request-key.ts';
 import { sortLines } from './line-sort.ts';
 import { linesOf } from './lines.ts';
-import type { RemoteCollection } from './remote-collection.ts';
+import { Refusal, type RemoteCollection } from './remote-collection.ts';
 
 export const EXPORT_FORMATS = ['cdxj', 'cdx', 'dump'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
@@ -27,8 +27,7 @@ export async function* exportLines(collection: RemoteCollection, options: Export
   const { format } = options;
   if (format === 'dump') {
     yield* captureLines(collection, 'output=cdxj&fl=*', options);
-    // An access point has no list of aliases, which would name blocked URLs.
-    if (!options.url && !/\/ap\/[^/]+$/.test(collection.url)) yield* aliasLines(collection);
+    if (!options.url && (await listsAliases(collection))) yield* aliasLines(collection);
     return;
   }
   async function* rekeyed(): AsyncGenerator<string[]> {
@@ -60,6 +59,18 @@ async function* captureLines(
       onCaptures(lines.length);
       yield lines;
     }
+  }
+}
+
+/** An access point and the public listener do not, since that would name blocked URLs. */
+async function listsAliases(collection: RemoteCollection): Promise<boolean> {
+  if (/\/ap\/[^/]+$/.test(collection.url)) return false;
+  try {
+    await json(await collection.send('GET', '/aliases?limit=1'));
+    return true;
+  } catch (error) {
+    if (error instanceof Refusal && error.message.startsWith('404 There is no route')) return false;
+    throw error;
   }
 }
 
@@ -95,5 +106,8 @@ function cdxForPywb(line: string): string {
 function cdxjForPywb(line: string): string {
   const keyEnd = line.indexOf(' ');
   const { url } = JSON.parse(asText(line.slice(line.indexOf(' ', keyEnd + 1))));
-  return keyForPywb(line.slice(0, keyEnd), url) + line.slice(keyEnd).replace(',"status":"0"', '');
+  return (
+    keyForPywb(line.slice(0, keyEnd), url) +
+    line.slice(keyEnd).replace(',"status":"0"', '').replace(',"redirecturl":', ',"redirect":')
+  );
 }

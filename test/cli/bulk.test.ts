@@ -96,3 +96,13 @@ test('export warns that it leaves rules behind, unless it goes through an access
   expect((await spinifex(['export', `${server.url}/ruled`])).stderr).toContain('has access rules');
   expect((await spinifex(['export', `${server.url}/ruled/ap/public`])).stderr).not.toContain('rules');
 });
+
+test('the public listener can be dumped, and an export names a redirect as pywb does', async () => {
+  const own = await startServer(['--public-port', '0', '--public-access-point', 'public']);
+  await own.post('/c', [line({ redirect: 'http://b.test/' }), '@alias c.test a.test']);
+  const [dump, index] = await Promise.all(
+    ['dump', 'cdxj'].map((format) => spinifex(['export', `${own.public.url}/c`, '-f', format])),
+  );
+  expect(dump).toMatchObject({ code: 0, stdout: expect.stringMatching(/^test,a\).*\n$/) });
+  expect(index.stdout).toContain('"redirect":"http://b.test/"');
+});

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -40,6 +40,21 @@ test.each(['', 'load', 'index', 'export', 'migrate', 'verify', 'rekey'])(
     for (const flag of examples.match(/ --?[\w-]+/g) ?? []) expect(flags).toMatch(new RegExp(`${flag}[, ]`));
   },
 );
+
+test.each([
+  [['lod'], 'There is no command "lod"'],
+  [['-y', 'config/fuzzy-rules.yaml', 'rekey', 'data'], 'Put the flags after the command'],
+])('spinifex %j is refused', async (args, message) => {
+  expect(await spinifex(args)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+});
+
+test("a folder of WARCs in a settings file is found from the file's own", async () => {
+  const config = fileOf('warc-base-url: .');
+  copyFileSync('sample/herbarium.warc.gz', join(config, '../herbarium.warc.gz'));
+  const server = await startServer(['--config', config]);
+  await server.post('/c', readFileSync('sample/herbarium.cdx'));
+  expect(await server.get('/c/2020id_/https://herbarium.example/')).toMatch(/herbarium/i);
+});
 
 test("OutbackCDX's plug-ins stop the start", () => expectRefusal([], /FILTER_PLUGINS/, { FILTER_PLUGINS: '1' }));
 

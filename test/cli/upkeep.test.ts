@@ -57,7 +57,7 @@ test('verify finds a record that is wrong, and a block that is', async () => {
     .map((name) => join(dir, 'small/rocksdb', name));
   const [largest] = tables.sort((a, b) => readFileSync(b).length - readFileSync(a).length);
   writeFileSync(largest, readFileSync(largest).fill(7, 100, 110));
-  expect(await spinifex(['verify', dir])).toMatchObject({ code: 1, stderr: expect.stringContaining('damaged') });
+  expect(await spinifex(['verify', dir])).toMatchObject({ code: 1, stderr: expect.stringMatching(/damaged.*\.sst/) });
 });
 
 test('a collection is dropped only when named twice, and can be made anew', async () => {

@@ -20,7 +20,12 @@ export function defineExport(program: Command): void {
       'Write a collection as an index file, sorted and keyed for pywb, or as a dump of its captures that load restores',
     )
     .argument('<collection-url>', 'may name an access point, as in http://localhost:8080/demo/ap/public')
-    .option('-f, --format <name>', 'cdxj, cdx, or dump, which includes the aliases', oneOf(...EXPORT_FORMATS), 'cdxj')
+    .option(
+      '-f, --format <name>',
+      'cdxj, cdx, or dump, which has the aliases but not the rules',
+      oneOf(...EXPORT_FORMATS),
+      'cdxj',
+    )
     .option('--url <url>', 'only this URL or wildcard, such as *.example.org')
     .option('-o, --output <file>', 'instead of standard output; gzipped if it ends in .gz')
     .addHelpText(
