@@ -1,7 +1,7 @@
 // Numbered pages. A page is so many of a query's rows, so none is empty before the last.
-import { list } from '../collection/query/listing.ts';
+import { list, pastScanCap } from '../collection/query/listing.ts';
 import type { Position, Query } from '../collection/query/query.ts';
-import { badParameter, SpinifexError } from '../errors.ts';
+import { badParameter } from '../errors.ts';
 import type { Answer } from './answer.ts';
 import type { ListFormat } from './formats.ts';
 import { listAnswer, type Search } from './search.ts';
@@ -28,8 +28,7 @@ export async function skipRows(
   const { slices, ending } = list(collection, { ...query, limit: count, findNext: true }, limits);
   let rows = 0;
   for await (const captures of slices) rows += captures.length;
-  if (ending.cut)
-    throw new SpinifexError('too-costly', "Counting rows would pass this server's scan cap. Use showResumeKey instead");
+  if (ending.cut) throw pastScanCap('Counting rows', 'Use showResumeKey instead');
   return { rows, position: ending.position };
 }
 

@@ -13,8 +13,6 @@ const DIGEST_AT_END = /[ \t](?:-|((?:[\w-]{1,16}:)?[\w+/=-]{16,200}))$/;
 /** Answers line for line. A blank line is answered too, so that none is ever out of step. */
 export function seenAnswer({ collection, parameters, limits }: Search, text: string): Answer {
   const from = parameters.timestamp('since', 'start') ?? 0;
-  // A dash must mean that there is no capture, so the scan cap cannot apply. Each scan is of one URL.
-  const uncapped = { ...limits, scanCap: Infinity };
   return {
     type: TEXT,
     async write(body) {
@@ -28,7 +26,7 @@ export function seenAnswer({ collection, parameters, limits }: Search, text: str
           from,
           filters: digest ? originalsWith(digest) : [],
         };
-        const capture = url ? await firstCapture(collection, query, uncapped) : undefined;
+        const capture = url ? await firstCapture(collection, query, limits) : undefined;
         body.out.text(
           capture ? `${formatTimestamp(capture.timestamp)} ${IN_COLUMN.escape(capture.digest) || '-'}\n` : '-\n',
         );

@@ -2,7 +2,7 @@
 import { formatTimestamp } from '../cdx/timestamp.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import type { Field } from '../collection/fields.ts';
-import { type Listing, list } from '../collection/query/listing.ts';
+import { type Listing, list, pastScanCap } from '../collection/query/listing.ts';
 import type { Collapse, Query } from '../collection/query/query.ts';
 import { badParameter } from '../errors.ts';
 import type { Column } from './formats.ts';
@@ -58,11 +58,11 @@ export class CountedRuns {
         'counts cannot be had with pages, resume keys, several collapses or a negative limit',
       );
     }
-    const { slices, ending } = list(collection, { ...query, collapse: undefined, limit: Infinity }, limits);
-    return { slices: this.#collapse(slices, query.collapse, query.limit), ending };
+    const listing = list(collection, { ...query, collapse: undefined, limit: Infinity }, limits);
+    return { slices: this.#collapse(listing, query.collapse, query.limit), ending: { cut: false } };
   }
 
-  async *#collapse(slices: Listing['slices'], collapse: Collapse | undefined, limit: number): Listing['slices'] {
+  async *#collapse({ slices, ending }: Listing, collapse: Collapse | undefined, limit: number): Listing['slices'] {
     const valueIn = (capture: StoredCapture): unknown =>
       collapse ? (collapse.field.text(capture) ?? '').slice(0, collapse.width) : capture;
     let run: Run | undefined;
@@ -82,6 +82,7 @@ export class CountedRuns {
       room -= ended.length;
       if (room <= 0) return;
     }
+    if (ending.cut) throw pastScanCap('Counting rows', 'Narrow the query, or give a limit');
     if (run) yield [run.first];
   }
 }

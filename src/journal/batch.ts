@@ -20,6 +20,8 @@ export interface AliasChange {
 export interface SourcePosition {
   readonly sequence: number;
   readonly epoch?: string;
+  /** Whether the secondary has accepted writes since it was copied, and so may hold more than the primary did. */
+  readonly isMixed?: true;
 }
 
 export interface BatchHeading {

@@ -27,8 +27,9 @@ export async function followSpinifex(link: Link): Promise<void> {
     const resumable = acceptWrites ? source : sourceIfCurrent();
     // A checkpoint of the primary shares its history, so its own position is one there too.
     const position = await firstKnown(link, [...(resumable?.epoch ? [resumable] : []), changeLog.position]);
-    if (position) return takeChanges(link, position).catch(unlessGone);
-    held = () => (!acceptWrites && sourceIfCurrent()) || changeLog.position;
+    const isMixed = acceptWrites || source?.isMixed || undefined;
+    if (position) return takeChanges(link, { ...position, isMixed }).catch(unlessGone);
+    held = () => (!isMixed && sourceIfCurrent()) || changeLog.position;
   }
   await copySnapshot(link, held);
 }
@@ -77,7 +78,7 @@ async function takeChanges(link: Link, start: SourcePosition): Promise<void> {
           await spool.add(...batches);
           continue;
         }
-        batches.push(headingOnly({ source: position }));
+        batches.push(headingOnly({ source: { ...position, isMixed: start.isMixed } }));
         await collection.replicate(spool ? await spool.finish(...batches) : batches);
         await spool?.discard();
         spool = undefined;

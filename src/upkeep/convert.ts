@@ -54,7 +54,8 @@ async function convert(
   migration: Migration,
 ): Promise<Outcome> {
   const origin = `OutbackCDX at sequence ${sequence}`;
-  let indexVersion: IndexVersion = (await converter.convert(undefined)).isLocated ? 5 : 3;
+  const first = await converter.convert(undefined);
+  let indexVersion: IndexVersion = first.isLocated || first.tally.count === 0 ? 5 : 3;
   for (;;) {
     const begun = await begin<Progress>(migration, origin, { tally: NO_TALLY }, [
       metaWrite('format', newFormat(indexVersion, fingerprint)),

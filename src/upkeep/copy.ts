@@ -1,5 +1,6 @@
 // Migrates one collection between two stores of our own format, row by row.
 import { hashBytes } from '../bytes/words.ts';
+import { markWrite, withdrawnIds } from '../collection/file-names.ts';
 import { checkFinished, type Format, metaWrite } from '../collection/meta.ts';
 import { freshHistory } from '../collection/write/change-log.ts';
 import { SpinifexError } from '../errors.ts';
@@ -61,7 +62,9 @@ export async function copyCollection(
       );
     counts.set(space, after.count);
   }
-  await finish(target, origin, []);
+  // On a cluster, a load may have stored more under a withdrawn id after its sweep.
+  const sweepAgain = Array.from(await withdrawnIds(target, 'swept'), (id) => markWrite(id, 'unswept'));
+  await finish(target, origin, sweepAgain);
   return { wasDone: false, captures: counts.get('captures') ?? 0 };
 }
 

@@ -1,7 +1,7 @@
 import type { Canonicaliser } from './canonicaliser.ts';
 import { cut } from './web-url.ts';
 
-const METHOD_PARAMETER = '__wb_method=';
+export const METHOD_PARAMETER = '__wb_method=';
 
 export interface CapturedRequest {
   method: string;

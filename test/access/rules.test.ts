@@ -169,3 +169,11 @@ test('a wrapped URL must be allowed both as itself and as the URL inside it', as
   ]);
   expect(await visible()).toEqual(['screenshot:http://b.test/']);
 });
+
+test('one POST capture of a URL can be taken down', async () => {
+  const posts = [5, 6].map(
+    (id) => `- 2020 ${JSON.stringify({ url: 'http://a.test/api', method: 'POST', requestBody: `id=${id}` })}`,
+  );
+  const { visible } = await collectionWith(posts, block('a.test/api?__wb_method=post&id=5'));
+  expect(await visible('url=*&fl=requestBody')).toEqual(['id=6']);
+});

@@ -1,8 +1,11 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { markWrite, withdrawalWrites } from '../../src/collection/file-names.ts';
+import { newFormat } from '../../src/collection/meta.ts';
 import { rocksEngine } from '../../src/store/rocksdb.ts';
 import { firstRow, keyOf, valueIn } from '../../src/store/store.ts';
+import { copyCollection } from '../../src/upkeep/copy.ts';
 import { Loads } from '../support/durability.ts';
 import { line, pages } from '../support/lines.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -99,4 +102,22 @@ test('rekey applies other fuzzy rules, and takes them off again', async () => {
   const copy = scratchFolder();
   expect((await spinifex(['migrate', dir, copy])).stdout).toMatch(/^c: 2 captures, migrated and verified/);
   expect(await (await startServer([], { dir: copy })).dump('c')).toEqual(original);
+});
+
+test("a copy does not bring back what a cluster stored under a withdrawn file's id after its sweep", async () => {
+  await server.post('/late', [line({ file: 'withdrawn.warc' }), line({ file: 'kept.warc' })]);
+  await server.post('/late/checkpoint?name=late');
+  const [engine, dir] = [
+    await rocksEngine({ compression: 'snappy', cacheSize: 1 << 20, maxOpenFiles: -1 }),
+    scratchFolder(),
+  ];
+  const [source, target] = [await engine.open(join(checkpoints, 'late/late')), await engine.open(join(dir, 'c'))];
+  await source.write([...withdrawalWrites(1, 'withdrawn.warc'), markWrite(1, 'swept')]);
+  await copyCollection(source, newFormat(5, ''), '1', {
+    target: { open: () => target },
+    onPhase() {},
+    onProgress() {},
+  });
+  await Promise.all([source.close(), target.close()]);
+  expect(await (await startServer([], { dir })).dump('c', '&fl=filename')).toEqual(['kept.warc']);
 });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { line, pages } from '../support/lines.ts';
 import { startServer } from '../support/server.ts';
 
-const server = await startServer(['-r', '3000']);
+const [server, capped] = await Promise.all(['3000', '2'].map((cap) => startServer(['-r', cap])));
 await server.post('/c', pages(4000));
 
 test.each([5, 2000])('gzip gives the same %i rows', async (limit) => {
@@ -76,10 +76,26 @@ test('host and domain queries tell ports apart, also on an address', async () =>
 });
 
 test("XML's first page holds the closest capture under a scan cap", async () => {
-  const capped = await startServer(['-r', '2']);
   await capped.post(
     '/c',
     [2016, 2017, 2018, 2019, 2020, 2021].map((year) => line({ timestamp: `${year}0101000000` })),
   );
   expect(await capped.get('/c?q=url:a.test+date:20210101000000')).toContain('20210101000000</capturedate><closest>');
+});
+
+test('under a scan cap, a memento is still found, and what a cut would falsify is refused', async () => {
+  await capped.post(
+    '/years',
+    [2001, 2002, 2003, 2004].map((timestamp) => line({ timestamp })),
+  );
+  await capped.postJson('/years/access/rules', { policyId: 2, urlPatterns: ['*'], captured: { end: '2003-06-01' } });
+  expect((await capped.send('GET', '/years/ap/public/timegate/a.test')).headers.location).toContain('/2004');
+  for (const query of ['collapse=digest&showGroupCount=true', 'collapse=digest&collapse=urlkey']) {
+    expect(await capped.send('GET', `/years/wayback?url=a.test&${query}`)).toMatchObject({
+      status: 400,
+      text: expect.stringContaining('scan cap'),
+    });
+  }
+  const first = await capped.send('GET', '/years/wayback?url=a.test&showSkipCount=true&limit=1');
+  expect([first.status, first.headers['spinifex-resume-key']]).toEqual([200, undefined]);
 });

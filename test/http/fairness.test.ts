@@ -59,12 +59,14 @@ test('a client that half-closes gets a short answer whole, and only a moment for
   expect((await own.stop()).code).toBe(0);
 });
 
-test('pipelined requests are answered in order, and hold up no stop if their client leaves', async () => {
+test('pipelined requests are answered in order, up to a limit, and hold up no stop if their client leaves', async () => {
   const own = await startServer();
   await own.post('/c', pages(10_000, 'a.test', { file: 'f'.repeat(2000) }));
   const ask = (limit) => `GET /c?url=*&fl=offset&limit=${limit} HTTP/1.1\r\nHost: x\r\n\r\n`;
   const answer = await text((await own.socket(ask(1) + ask(2))).end());
   expect(answer).toMatch(/\r\n\r\n0\nHTTP.*\r\n\r\n0\n1\n$/s);
+  const flooding = await own.socket(DUMP + ask(1).repeat(2000));
+  expect(await text(flooding).catch(String)).not.toContain('\r\n\r\n0\n');
   const leaving = await own.socket(DUMP + DUMP);
   await once(leaving, 'readable');
   leaving.destroy();

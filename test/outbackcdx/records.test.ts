@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readCborAsJson } from '../../src/outbackcdx/cbor.ts';
 import { Cursor } from '../../src/outbackcdx/cursor.ts';
+import { line } from '../support/lines.ts';
 import { eventually, launch } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { COMMAND, spinifex, startServer } from '../support/server.ts';
@@ -66,4 +67,21 @@ test('a damaged record stops a migration, which names it', async () => {
     code: 1,
     stderr: expect.stringMatching(/test,a\).*cut short/),
   });
+});
+
+test('a blocked alias target hides the captures under it, and an empty collection keeps every capture it gets', async () => {
+  const [old, fresh] = [scratchFolder(), scratchFolder()];
+  const rule = Buffer.from(JSON.stringify({ policyId: 2, urlPatterns: ['b.test'] }));
+  await writeDatabase(join(old, 'empty'), []);
+  await writeDatabase(join(old, 'c'), [recordOf(3, { key: 'test,b)/' })]);
+  await writeDatabase(join(old, 'c'), [{ key: 'test,a)/', value: Buffer.from('test,b)/') }], 'alias');
+  await writeDatabase(join(old, 'c'), [{ key: Buffer.alloc(8), value: rule }], 'access-rule');
+  await spinifex(['migrate', old, fresh]);
+  const [inPlace, migrated] = await Promise.all([old, fresh].map((dir) => startServer([], { dir })));
+  for (const server of [inPlace, migrated]) {
+    expect(await server.rows('/c/ap/public?url=b.test')).toEqual([]);
+    expect(await server.rows('/c/ap/public?url=a.test&fl=urlkey')).toEqual(['test,a)/']);
+  }
+  await migrated.post('/empty', [line(), line({ offset: 6 })]);
+  expect(await migrated.dump('empty')).toHaveLength(2);
 });

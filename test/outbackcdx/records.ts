@@ -42,8 +42,8 @@ export function recordOf(
   };
 }
 
-export async function writeDatabase(folder, records) {
-  const database = (await loadBinding()).RocksDatabase.open(folder, RAW_ENCODING);
+export async function writeDatabase(folder, records, family = 'default') {
+  const database = (await loadBinding()).RocksDatabase.open(folder, { ...RAW_ENCODING, name: family });
   for (const { key, value } of records) database.putSync(key, value);
   database.close();
 }

@@ -129,3 +129,19 @@ test('a local write that comes while a snapshot is on its way is set aside', asy
   await holds(await starting, ['http://a.test/', 'http://b.test/']);
   await holds(await startServer([], { dir: join(first.dir, '.replaced') }), ['http://a.test/', 'http://local.test/']);
 });
+
+test('local writes are set aside, though changes from the primary came after them', async () => {
+  const primary = await startServer();
+  await primary.post('/c', at('a.test'));
+  const accepting = await follow(primary, ['--accept-writes']);
+  await holds(accepting, ['http://a.test/']);
+  await accepting.post('/c', at('local.test'));
+  await primary.post('/c', at('b.test'));
+  await holds(accepting, ['http://a.test/', 'http://b.test/', 'http://local.test/']);
+  await accepting.stop();
+  await primary.post('/c/delete', at('b.test'));
+  await primary.post('/c/truncate_replication');
+  const strict = await follow(primary, [], { dir: accepting.dir });
+  await holds(strict, ['http://a.test/']);
+  await eventually(() => strict.output.stderr.includes('.replaced'));
+});

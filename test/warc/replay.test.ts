@@ -57,7 +57,7 @@ test.each([
   const statuses = ['ap/public/2020id_/b.test', '2020id_/gone.test', '2020id_/out.test', '2020/b.test'].map(
     async (path) => (await server.send('GET', `/c/${path}`)).status,
   );
-  expect(await Promise.all(statuses)).toEqual([404, 502, 403, 404]);
+  expect(await Promise.all(statuses)).toEqual([404, 502, 403, 501]);
 });
 
 test.each([

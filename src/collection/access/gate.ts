@@ -5,7 +5,9 @@ import { secondsOf } from '../../cdx/timestamp.ts';
 import { Rare } from '../../codec/capture-value.ts';
 import type { StoredCapture } from '../../codec/stored-capture.ts';
 import { urlOfKey } from '../../urlkey/pywb-key.ts';
+import { METHOD_PARAMETER } from '../../urlkey/request-key.ts';
 import type { Collection } from '../collection.ts';
+import type { Format } from '../meta.ts';
 
 /** Takes a slice, and gives the captures that may be seen. */
 export type Gate = (captures: StoredCapture[]) => Promise<StoredCapture[]>;
@@ -18,18 +20,22 @@ export function gateOf(collection: Collection, accessPoint: string | undefined, 
     const captures = withdrawn.size > 0 ? scanned.filter(({ fileId }) => !withdrawn.has(fileId)) : scanned;
     if (accessPoint === undefined) return captures;
     const book = await collection.rules.book();
-    return book.rules.size === 0 ? captures : new Judge(book, accessPoint).sift(captures, askedKey);
+    return book.rules.size === 0 ? captures : new Judge(book, accessPoint, collection.format).sift(captures, askedKey);
   };
 }
 
 class Judge {
   readonly #book: RuleBook;
   readonly #accessPoint: string;
+  /** Whether an aliased capture is stored under its target's key, as OutbackCDX has it. */
+  readonly #areAliasesMoved: boolean;
   readonly #now = Date.now();
   #url: string | undefined;
+  #urlKey: string | undefined;
   #rules: Candidates = { specific: [], universal: [] };
 
-  constructor(book: RuleBook, accessPoint: string) {
+  constructor(book: RuleBook, accessPoint: string, { isInPlace }: Format) {
+    this.#areAliasesMoved = isInPlace === true;
     this.#book = book;
     this.#accessPoint = accessPoint;
   }
@@ -37,7 +43,7 @@ class Judge {
   sift(captures: readonly StoredCapture[], askedKey: string): StoredCapture[] {
     return captures.filter((capture) => {
       if (!this.#allows(capture)) return false;
-      if (capture.listedUnder === undefined) return true;
+      if (capture.listedUnder === undefined) return !this.#areAliasesMoved || this.#allowsAs(capture.urlKey, capture);
       // An alias must not answer for a blocked URL, nor name one.
       if (!this.#allowsAs(capture.listedUnder, capture)) capture.listedUnder = askedKey;
       return this.#allowsAs(askedKey, capture);
@@ -45,16 +51,23 @@ class Judge {
   }
 
   #allows(capture: StoredCapture): boolean {
-    const { url } = capture;
-    if (url !== this.#url) this.#rules = this.#book.rulesFor(placesOf(url));
-    this.#url = url;
+    const { url, urlKey } = capture;
+    if (url !== this.#url || urlKey !== this.#urlKey) {
+      // Only the key has the request of a POST capture.
+      this.#rules = this.#book.rulesFor([
+        ...(urlKey.includes(METHOD_PARAMETER) ? [placeOfKey(urlKey)] : []),
+        ...placesOf(url),
+      ]);
+      this.#url = url;
+      this.#urlKey = urlKey;
+    }
     if (!this.#decide(this.#rules, url, capture)) return false;
     // OutbackCDX stored a question mark for each letter beyond ASCII, and only the key still has them.
     return (
       !url.includes('?') ||
-      !/%[c-f].%[89ab]/.test(capture.urlKey) ||
+      !/%[c-f].%[89ab]/.test(urlKey) ||
       /[^ -~]|%[c-f]/i.test(url) ||
-      this.#allowsAs(capture.urlKey, capture)
+      this.#allowsAs(urlKey, capture)
     );
   }
 
@@ -62,7 +75,7 @@ class Judge {
     const place = placeOfKey(urlKey);
     return (
       !place.site ||
-      urlKey.includes('__wb_method=') ||
+      urlKey.includes(METHOD_PARAMETER) ||
       this.#decide(this.#book.rulesFor([place]), urlOfKey(urlKey), capture)
     );
   }

@@ -2,6 +2,7 @@
 
 import { secondsOf } from '../../cdx/timestamp.ts';
 import { StoredCapture } from '../../codec/stored-capture.ts';
+import { SpinifexError } from '../../errors.ts';
 import { firstRow, type Key, successor } from '../../store/store.ts';
 import { type Gate, gateOf } from '../access/gate.ts';
 import type { Collection } from '../collection.ts';
@@ -35,18 +36,26 @@ export interface Listing {
 
 const LARGEST_SLICE = 512;
 
+/** For work whose result would be wrong if it were cut short. */
+export function pastScanCap(work: string, advice: string): SpinifexError {
+  return new SpinifexError('too-costly', `${work} would pass this server's scan cap. ${advice}`);
+}
+
 export function list(collection: Collection, query: Query, limits: Limits): Listing {
   const ending: Ending = { cut: false };
   return { slices: (query.limit < 0 ? lastCaptures : firstCaptures)(collection, query, limits, ending), ending };
 }
 
+/** Finding none must mean that a URL has none, so the scan cap does not apply to an exact match. */
 export async function firstCapture(
   collection: Collection,
   query: Query,
   limits: Limits,
 ): Promise<StoredCapture | undefined> {
   let first: StoredCapture | undefined;
-  for await (const captures of list(collection, { ...query, limit: 1 }, limits).slices) first ??= captures[0];
+  const scanCap = query.matchType === 'exact' ? Infinity : limits.scanCap;
+  for await (const captures of list(collection, { ...query, limit: 1 }, { ...limits, scanCap }).slices)
+    first ??= captures[0];
   return first;
 }
 
@@ -86,6 +95,8 @@ async function* firstCaptures(
         captures.length = room;
         last = true;
       } else if (unscanned && captures.length < room + lookAhead) {
+        // A position has room for the anchor of only one collapse.
+        if (furtherCollapsers.length > 0) throw pastScanCap('Collapsing more than once', 'Collapse once');
         ending.position = { next: unscanned.key, anchor: collapser?.anchor?.key };
         ending.cut = true;
       }

@@ -1,6 +1,5 @@
-import { SpinifexError } from '../../errors.ts';
 import type { Collection } from '../collection.ts';
-import { type Limits, list } from '../query/listing.ts';
+import { type Limits, list, pastScanCap } from '../query/listing.ts';
 import { plainQuery } from '../query/query.ts';
 
 export interface FilesRequest {
@@ -34,10 +33,6 @@ async function namesInCaptures(
       if (file && file.text > after && file.text.startsWith(prefix)) names.add(file.text);
     if (names.size > 2 * limit + 1000) names = new Set(first());
   }
-  if (ending.cut)
-    throw new SpinifexError(
-      'too-costly',
-      "Listing files here reads every capture, which would pass this server's scan cap",
-    );
+  if (ending.cut) throw pastScanCap('Reading every capture for its file', 'Ask without an access point, or migrate');
   return first();
 }

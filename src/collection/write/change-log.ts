@@ -71,11 +71,11 @@ export class ChangeLog {
     return this.#epochs.findLast(({ from }) => from <= frame)?.id ?? '';
   }
 
-  get position(): Required<SourcePosition> {
+  get position(): SourcePosition {
     return this.positionAt(this.#journal.last);
   }
 
-  positionAt(sequence: number): Required<SourcePosition> {
+  positionAt(sequence: number): SourcePosition {
     return { sequence, epoch: this.#epochOf(sequence) };
   }
 
