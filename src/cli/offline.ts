@@ -20,7 +20,7 @@ export async function homeAt(path: string, compression: Compression = 'snappy'):
       compression,
       cacheSize: 64 * 1024 * 1024,
       maxOpenFiles: MAX_OPEN_FILES,
-      readAhead: true,
+      readAhead: 'at once',
     }),
     retention: { seconds: Infinity, bytes: Infinity },
     log: pino(process.stderr),

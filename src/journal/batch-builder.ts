@@ -1,10 +1,10 @@
 import { ByteWriter } from '../bytes/byte-writer.ts';
-import { sameBytes } from '../bytes/words.ts';
 import type { IncomingCapture } from '../codec/capture.ts';
 import { writeStem } from '../codec/capture-key.ts';
 import { writePlace, writeValue } from '../codec/capture-value.ts';
 import { type AliasChange, ANY_HASH, type BatchHeading, EntryHeader, HEADING_START } from './batch.ts';
 import { sortEntries } from './entry-sort.ts';
+import { FileNumbers } from './file-numbers.ts';
 
 /** About how large a batch is let grow. */
 export const BATCH_SIZE = 2 * 1024 * 1024;
@@ -16,10 +16,7 @@ export class BatchBuilder {
   readonly #action: BatchHeading['action'];
   readonly #entries = new ByteWriter();
   #entryStarts: number[] = [];
-  readonly #fileNumbers = new Map<string, number>();
-  /** Lines mostly name the same file as the line before. */
-  readonly #lastFile = new ByteWriter();
-  #lastFileNumber = 0;
+  #files = new FileNumbers();
   readonly #fields = new Set<string>();
   #aliases: AliasChange[] = [];
   #headingSize = 0;
@@ -30,7 +27,7 @@ export class BatchBuilder {
 
   /** Roughly how many bytes the batch would take now. */
   get size(): number {
-    return this.#entries.length + this.#headingSize;
+    return this.#entries.length + this.#files.size + this.#headingSize;
   }
 
   capture(capture: IncomingCapture, urlKey: ByteWriter, ownKey?: string): void {
@@ -84,30 +81,15 @@ export class BatchBuilder {
     return header;
   }
 
-  #fileNumber(capture: IncomingCapture): number {
-    const { start, end } = capture.filename;
-    if (start === end) return 0;
-    const last = this.#lastFile;
-    if (last.length === end - start && sameBytes(last.view, 0, capture.view, start, last.length))
-      return this.#lastFileNumber;
-    const name = capture.text(capture.filename);
-    let number = this.#fileNumbers.get(name);
-    if (number === undefined) {
-      number = this.#fileNumbers.size + 1;
-      this.#fileNumbers.set(name, number);
-      this.#headingSize += name.length;
-    }
-    last.length = 0;
-    last.copy(capture.bytes, start, end);
-    this.#lastFileNumber = number;
-    return number;
+  #fileNumber({ view, filename }: IncomingCapture): number {
+    return filename.isEmpty ? 0 : this.#files.numberOf(view, filename.start, filename.end);
   }
 
   /** Returns the batch, in a buffer of its own, and starts an empty one. */
   take(): Buffer {
     const heading: BatchHeading = {
       action: this.#action,
-      files: [...this.#fileNumbers.keys()],
+      files: this.#files.names,
       fields: [...this.#fields],
       aliases: this.#aliases,
     };
@@ -130,8 +112,7 @@ export class BatchBuilder {
   #clear(): void {
     this.#entries.length = 0;
     this.#entryStarts = [];
-    this.#fileNumbers.clear();
-    this.#lastFile.length = 0;
+    this.#files = new FileNumbers();
     this.#fields.clear();
     this.#aliases = [];
     this.#headingSize = 0;

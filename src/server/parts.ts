@@ -21,7 +21,7 @@ export async function partsOf(settings: Settings): Promise<Parts> {
   const formatters = { level: (level: string) => ({ level }) };
   return {
     directory: new DataDirectory(settings.dataDir),
-    engine: await rocksEngine({ ...settings, readAhead: true }),
+    engine: await rocksEngine({ ...settings, readAhead: 'at the first scan' }),
     canonicaliser: new Canonicaliser(FuzzyRules.parse(settings.fuzzyRules)),
     log: pino({ base: undefined, timestamp: stdTimeFunctions.isoTime, formatters }, stderr),
   };

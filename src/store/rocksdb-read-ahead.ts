@@ -11,15 +11,15 @@ const FIRST_SLAB_ROWS = 256;
 const SLAB_ROWS = 4096;
 const SLABS_AHEAD = 3;
 
-/** One thread's reader, started when a scan first needs it. */
+/** One thread's reader. */
 export class ReadAhead {
-  #worker: Worker | undefined;
+  #isStarted = false;
   #reader: ReaderThread | undefined;
   #lastId = 0;
 
   /** Gives nothing while the thread is still starting. */
   scan(address: FamilyAddress, range: KeyRange): Scan | undefined {
-    this.#worker ??= this.#start();
+    this.start();
     return this.#reader && new AheadScan(this.#reader, ++this.#lastId, address, range);
   }
 
@@ -28,15 +28,14 @@ export class ReadAhead {
     await this.#reader?.release(path);
   }
 
-  #start(): Worker {
-    const worker = new Worker(new URL('./rocksdb-reader-thread.js', import.meta.url), {
-      resourceLimits: SMALL_YOUNG_GENERATION,
-    });
-    const reader = remote<ReaderThread>(worker);
+  start(): void {
+    if (this.#isStarted) return;
+    this.#isStarted = true;
+    const entry = new URL('./rocksdb-reader-thread.js', import.meta.url);
+    const reader = remote<ReaderThread>(new Worker(entry, { resourceLimits: SMALL_YOUNG_GENERATION }));
     void reader.ping().then(() => {
       this.#reader = reader;
     });
-    return worker;
   }
 }
 

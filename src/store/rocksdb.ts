@@ -26,8 +26,8 @@ export interface RocksOptions {
   readonly cacheSize: number;
   /** Table files that one collection keeps open, or -1 for all. */
   readonly maxOpenFiles: number;
-  /** Whether long scans get a thread of their own. */
-  readonly readAhead?: boolean;
+  /** Gives long scans a thread of their own, and says when that starts. */
+  readonly readAhead?: 'at once' | 'at the first scan';
 }
 
 const FOLDER = 'rocksdb';
@@ -48,6 +48,7 @@ export async function rocksEngine(options: RocksOptions): Promise<Engine> {
   });
 
   const readAhead = options.readAhead ? new ReadAhead() : undefined;
+  if (options.readAhead === 'at once') readAhead?.start();
 
   function familyOptions(space: Space): FamilyAddress['options'] {
     return {
