@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 const HALF_CLOSED_MS = 1000;
 
 /** Ends a connection so that no answer on it looks complete, even to a client that reads to the connection's end. */
-export function cut(socket: Socket): void {
+export function resetConnection(socket: Socket): void {
   if (socket.remotePort && !socket.destroyed) socket.resetAndDestroy();
   else socket.destroy();
 }
@@ -15,7 +15,7 @@ export function allowHalfClose(server: Server): void {
   Object.assign(server, { httpAllowHalfOpen: true });
   server.on('connection', (socket: Socket) => {
     socket.once('end', () => {
-      const timer = setTimeout(() => socket.writableEnded || cut(socket), HALF_CLOSED_MS);
+      const timer = setTimeout(() => socket.writableEnded || resetConnection(socket), HALF_CLOSED_MS);
       socket.once('close', () => clearTimeout(timer));
     });
   });
@@ -33,7 +33,7 @@ export async function turnOf(response: ServerResponse): Promise<void> {
   const { socket } = response.req;
   const waiting = pipelined.get(socket) ?? { count: 0 };
   pipelined.set(socket, waiting);
-  if (++waiting.count > MOST_PIPELINED) cut(socket);
+  if (++waiting.count > MOST_PIPELINED) resetConnection(socket);
   await new Promise((resolve) => response.once('socket', resolve));
   waiting.count--;
 }

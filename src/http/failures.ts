@@ -3,7 +3,7 @@ import { finished } from 'node:stream/promises';
 import type { Logger } from 'pino';
 import { TEXT } from '../dialects/answer.ts';
 import { type ErrorCode, SpinifexError } from '../errors.ts';
-import { cut } from './connections.ts';
+import { resetConnection } from './connections.ts';
 import { ALLOW_ANY_ORIGIN } from './response-body.ts';
 
 const STATUSES: Record<ErrorCode, number> = {
@@ -37,7 +37,7 @@ export async function sendFailure(error: unknown, response: ServerResponse, log:
     log.error({ err: error, method: request.method, url: request.url?.slice(0, 1000) }, 'A request failed');
   }
   if (response.headersSent || response.destroyed) {
-    if (response.socket) cut(response.socket);
+    if (response.socket) resetConnection(response.socket);
     response.destroy();
     return;
   }

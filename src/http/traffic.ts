@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { SpinifexError } from '../errors.ts';
-import { cut } from './connections.ts';
+import { resetConnection } from './connections.ts';
 
 /** Watches one thread's requests: drops clients that stall, and lets the rest finish before a stop. */
 export class Traffic {
@@ -34,5 +34,5 @@ export class Traffic {
 function dropIfStalled(this: ServerResponse, socket: Socket): void {
   const waitingForUs = socket.writableLength === 0 && (this.req.complete || this.req.readableLength > 0);
   if (waitingForUs) socket.setTimeout(socket.timeout ?? 0);
-  else cut(socket);
+  else resetConnection(socket);
 }

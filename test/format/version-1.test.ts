@@ -1,6 +1,8 @@
 // test/data/format-1.tar.gz is a data directory as version 1 wrote it, left by kill -9. It must never be made again.
 import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { MEDIA_TYPES } from '../../src/codec/media-types.ts';
 import { run } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
@@ -31,6 +33,16 @@ test.each(['snappy-5', 'zstd-3'])('%s has every capture, alias, rule and policy,
     ...[...CAPTURES, IN_JOURNAL].map(({ filename }) => filename),
     'new.warc',
   ]);
+});
+
+test('the media types that version 1 stores by position keep their places', () => {
+  expect(
+    crc32(
+      MEDIA_TYPES.slice(0, 79)
+        .map(({ text }) => text)
+        .join(),
+    ),
+  ).toBe(3830824206);
 });
 
 test('it verifies', async () => {

@@ -29,7 +29,10 @@ export function Loader(): VNode {
       setSending({ file: file.name, fraction: 0 });
       const outcome = await upload(path, file, (fraction) => setSending({ file: file.name, fraction })).then(
         (text) => ({ text }),
-        (error) => ({ text: `${error.message}\nNothing of this file was stored.`, isError: true }),
+        (error) => ({
+          text: `${error.message}\nA file is stored whole or not at all, so it is safe to send it again.`,
+          isError: true,
+        }),
       );
       setOutcomes((earlier) => [...earlier, { file: file.name, ...outcome }]);
       refresh();
