@@ -89,12 +89,18 @@ test('a primary that is restored is noticed, even once it has written as many ch
   await expect(startServer([], { dir: join(checkpoints, 'early/c') })).rejects.toThrow("one collection's folder");
 });
 
-test('local writes survive with --accept-writes, and are set aside without it', async () => {
+/** A primary that holds a.test, and a secondary that has also taken local.test from a client. */
+async function pairWithLocalWrite() {
   const primary = await startServer();
   await primary.post('/c', at('a.test'));
   const accepting = await follow(primary, ['--accept-writes']);
   await holds(accepting, ['http://a.test/']);
   await accepting.post('/c', at('local.test'));
+  return { primary, accepting };
+}
+
+test('local writes survive with --accept-writes, and are set aside without it', async () => {
+  const { primary, accepting } = await pairWithLocalWrite();
   await accepting.stop();
   await primary.post('/c', at('b.test'));
   const { dir } = accepting;
@@ -131,11 +137,7 @@ test('a local write that comes while a snapshot is on its way is set aside', asy
 });
 
 test('local writes are set aside, though changes from the primary came after them', async () => {
-  const primary = await startServer();
-  await primary.post('/c', at('a.test'));
-  const accepting = await follow(primary, ['--accept-writes']);
-  await holds(accepting, ['http://a.test/']);
-  await accepting.post('/c', at('local.test'));
+  const { primary, accepting } = await pairWithLocalWrite();
   await primary.post('/c', at('b.test'));
   await holds(accepting, ['http://a.test/', 'http://b.test/', 'http://local.test/']);
   await accepting.stop();
