@@ -12,6 +12,6 @@ test.each([
   let runs = 0;
   await fc.assert(
     fc.asyncProperty(anyWork, (work) => checkWork(server, `c${runs++}`, indexVersion, work)),
-    { numRuns: Number(process.env.RUNS ?? 20), interruptAfterTimeLimit: 50_000 },
+    { numRuns: Number(process.env.RUNS ?? 25), interruptAfterTimeLimit: 50_000 },
   );
 });
