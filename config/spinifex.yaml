@@ -21,3 +21,4 @@ data-dir: data
 # Limits
 # max-load-size: 64G
 # idle-timeout: 120
+# stop-timeout: 240

@@ -13,8 +13,12 @@ export type ErrorCode =
   | 'too-large'
   | 'too-costly'
   | 'incompatible'
+  /** One record makes no sense. */
   | 'corrupt'
+  /** A collection's files cannot be trusted, so it is set aside. */
+  | 'damaged'
   | 'disk-full'
+  | 'in-use'
   | 'unavailable'
   | 'abandoned';
 
@@ -47,9 +51,27 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Turns a file system's or an engine's report of a full disk into ours, and leaves other failures as they are. */
-export function noticeFullDisk(cause: unknown): unknown {
-  const full =
-    !(cause instanceof SpinifexError) && /no space left|quota exceeded|file too large/i.test(messageOf(cause));
-  return full ? new SpinifexError('disk-full', 'The disk is full', { cause }) : cause;
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is SpinifexError {
+  return error instanceof SpinifexError && codes.includes(error.code);
+}
+
+/** The system's name for a failure, such as `ENOENT`. */
+export function systemCodeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** Faults of the machine, which say nothing against the data and may pass. Node and RocksDB use the same words. */
+const PASSING_FAULTS: readonly [words: RegExp, code: ErrorCode, message: string][] = [
+  [/no space left|quota exceeded|file too large/i, 'disk-full', 'The disk is full'],
+  [/too many open files|file table overflow/i, 'unavailable', 'The server has run out of file descriptors'],
+  [/cannot allocate memory|not enough memory/i, 'unavailable', 'The server has run out of memory'],
+  [/read-only file system/i, 'unavailable', 'The disk has become read-only'],
+  [/input\/output error|i\/o error|stale file handle/i, 'unavailable', 'The disk reported an error'],
+];
+
+/** Turns a file system's or an engine's report of a passing fault into ours, and leaves other failures as they are. */
+export function noticePassingFault(cause: unknown): unknown {
+  if (cause instanceof SpinifexError) return cause;
+  const [, code, message = ''] = PASSING_FAULTS.find(([words]) => words.test(messageOf(cause))) ?? [];
+  return code ? new SpinifexError(code, message, { cause }) : cause;
 }

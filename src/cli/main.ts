@@ -2,11 +2,13 @@ import { Command } from 'commander';
 import { messageOf, quote } from '../errors.ts';
 import { withoutCredentials } from '../store/mongodb-failures.ts';
 import { VERSION } from '../version.ts';
+import { defineBackup } from './commands/backup.ts';
 import { defineExport } from './commands/export.ts';
 import { defineIndex } from './commands/index.ts';
 import { defineLoad } from './commands/load.ts';
 import { defineMigrate } from './commands/migrate.ts';
 import { defineRekey } from './commands/rekey.ts';
+import { defineRestore } from './commands/restore.ts';
 import { defineServe } from './commands/serve.ts';
 import { defineVerify } from './commands/verify.ts';
 import { foldTuples } from './tuple-flags.ts';
@@ -26,8 +28,17 @@ const program = new Command('spinifex')
   .helpCommand(true)
   .configureOutput({ outputError: (message, write) => write(oneLine(message)) })
   .addHelpText('after', '\nExamples:\n  spinifex -d /srv/cdx -p 8080\n  spinifex --config spinifex.yaml');
-for (const define of [defineServe, defineLoad, defineIndex, defineExport, defineMigrate, defineVerify, defineRekey])
-  define(program);
+const COMMANDS = [
+  defineLoad,
+  defineIndex,
+  defineExport,
+  defineBackup,
+  defineRestore,
+  defineVerify,
+  defineMigrate,
+  defineRekey,
+];
+for (const define of [defineServe, ...COMMANDS]) define(program);
 
 const isCommand = (word: string | undefined): boolean =>
   word === 'help' || program.commands.some((command) => command.name() === word);

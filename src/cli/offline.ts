@@ -2,39 +2,45 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pino } from 'pino';
+import { reasonOf } from '../client/remote-collection.ts';
 import { DataDirectory } from '../collection/data-directory.ts';
-import { checkFormat, newFormat } from '../collection/meta.ts';
 import type { CollectionWriter } from '../collection/write/collection-writer.ts';
 import { type Home, openCollection } from '../collection/write/open-collection.ts';
-import { messageOf, SpinifexError } from '../errors.ts';
+import { hasCode, noticePassingFault, SpinifexError } from '../errors.ts';
 import { type Compression, rocksEngine } from '../store/rocksdb.ts';
+import type { Engine } from '../store/store.ts';
 import type { Reporter } from '../upkeep/migration.ts';
 import { Progress } from './progress.ts';
 
 export const MAX_OPEN_FILES = 400;
 
-export async function homeAt(path: string, compression: Compression = 'snappy'): Promise<Home> {
+export function commandEngine(compression: Compression = 'snappy'): Promise<Engine> {
+  return rocksEngine({ compression, cacheSize: 64 * 1024 * 1024, maxOpenFiles: MAX_OPEN_FILES, readAhead: 'at once' });
+}
+
+export async function homeAt(path: string, compression?: Compression): Promise<Home> {
   return {
     directory: new DataDirectory(resolve(path)),
-    engine: await rocksEngine({
-      compression,
-      cacheSize: 64 * 1024 * 1024,
-      maxOpenFiles: MAX_OPEN_FILES,
-      readAhead: 'at once',
-    }),
+    engine: await commandEngine(compression),
     retention: { seconds: Infinity, bytes: Infinity },
-    log: pino(process.stderr),
+    log: pino({ base: undefined }, { write: (entry) => console.error(`spinifex: ${JSON.parse(entry).msg}`) }),
   };
 }
 
-export function collectionsIn({ directory, engine }: Home): string[] {
+export function collectionsIn({ directory }: Home): string[] {
   const names = existsSync(directory.path) ? directory.names() : [];
-  const found = names.filter((name) => engine.holdsStore(directory.folderOf(name)) || directory.isOutbackCdx(name));
-  if (found.length > 0) return found;
+  if (names.length > 0) return names;
   throw new SpinifexError(
     'not-found',
     `${directory.path} is not a data directory, which has a folder for each collection`,
   );
+}
+
+/** The collections that `--collection` picks, or without it all of them. */
+export function chosen(names: readonly string[], wanted: readonly string[] | undefined, holder: string): string[] {
+  const missing = wanted?.find((name) => !names.includes(name));
+  if (missing) throw new SpinifexError('not-found', `${holder} has no collection ${missing}`);
+  return [...new Set(wanted ?? names)];
 }
 
 /** Opens one of our collections, with its journal replayed and its withdrawn files swept. */
@@ -43,9 +49,7 @@ export async function withCollection<T>(
   name: string,
   use: (collection: CollectionWriter) => Promise<T>,
 ): Promise<T> {
-  const collection = await openCollection(home, name, newFormat(5, ''), async (_, format) =>
-    checkFormat(format, format.fuzzyRules),
-  );
+  const collection = await openCollection(home, name);
   try {
     await collection.jobs.finished('sweep');
     return await use(collection);
@@ -62,9 +66,9 @@ export async function forEachCollection(
   for (const name of names) {
     let progress: Progress | undefined;
     const reporter: Reporter = {
-      onPhase(phase, total, done) {
+      onPhase(phase, total, done, unit = 'captures') {
         progress?.stop();
-        progress = new Progress(`${phase} ${name}`, 'captures', total);
+        progress = new Progress(`${phase} ${name}`, unit, total);
         progress.advance(done);
       },
       onProgress: (captures) => progress?.advance(captures),
@@ -73,9 +77,8 @@ export async function forEachCollection(
       const report = await job(name, reporter).finally(() => progress?.stop());
       console.log(`${name}: ${report}`);
     } catch (error) {
-      // Only the engine's own words say which file is damaged.
-      const cause = error instanceof SpinifexError && error.code === 'corrupt' && error.cause;
-      console.error(`spinifex: ${name}: ${messageOf(error)}${cause ? `. ${messageOf(cause)}` : ''}`);
+      const verdict = hasCode(error, 'damaged') ? 'It is damaged. ' : '';
+      console.error(`spinifex: ${name}: ${verdict}${reasonOf(noticePassingFault(error))}`);
       process.exitCode = 1;
     }
   }

@@ -1,16 +1,16 @@
 // The two ends of a migration.
 
 import { hash } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import { noSuchCollection } from '../collection/data-directory.ts';
 import { checkFormat, type Format, readMeta } from '../collection/meta.ts';
+import { inspectCollection } from '../collection/write/inspection.ts';
+import { clearHalfMade, makeCollection, removeCollection } from '../collection/write/placing.ts';
 import { SpinifexError } from '../errors.ts';
-import { makeFolder } from '../journal/durable-files.ts';
 import { readOnlyRefusal } from '../outbackcdx/in-place-store.ts';
 import { withoutCredentials } from '../store/mongodb-failures.ts';
 import { Revisions } from '../store/mongodb-revisions.ts';
 import type { Compression } from '../store/rocksdb.ts';
-import type { Store } from '../store/store.ts';
+import type { Store, Write } from '../store/store.ts';
 import { collectionsIn, homeAt, withCollection } from './offline.ts';
 
 export interface Place {
@@ -19,8 +19,8 @@ export interface Place {
   outbackCdx(name: string): string | undefined;
   /** `version` changes when the collection does, as far as that can be told. */
   read<T>(name: string, use: (store: Store, format: Format, version: string) => Promise<T>): Promise<T>;
-  /** Makes the store if there is none. */
-  open(name: string): Promise<Store>;
+  /** Makes the store if there is none, as `Target` describes. */
+  open(name: string, firstWrites: readonly Write[]): Promise<Store>;
   remove(name: string): Promise<void>;
   close(): Promise<void>;
 }
@@ -36,12 +36,14 @@ export async function placeAt(address: string, compression: Compression): Promis
       withCollection(home, name, ({ store, format, changeLog }) =>
         use(store, format, JSON.stringify(changeLog.position)),
       ),
-    async open(name) {
+    async open(name, firstWrites) {
       if (directory.isOutbackCdx(name)) throw readOnlyRefusal();
-      await makeFolder(directory.folderOf(name));
+      await clearHalfMade(home, name);
+      if (directory.holds(name)) await inspectCollection(engine, directory.folderOf(name));
+      else await makeCollection(home, name, firstWrites);
       return engine.open(directory.folderOf(name));
     },
-    remove: (name) => rm(directory.folderOf(name), { recursive: true }),
+    remove: (name) => removeCollection(directory, name),
     async close() {},
   };
 }

@@ -6,8 +6,7 @@ export class Progress {
 
   /** Without a total there is only a count. */
   constructor(label: string, unit: 'bytes' | 'captures', total?: number) {
-    const amount = (value: number): string =>
-      unit === 'bytes' ? `${(value / 1e6).toFixed(1)} MB` : `${count(value)} captures`;
+    const amount = (value: number): string => (unit === 'bytes' ? sizeText(value) : `${count(value)} captures`);
     this.#bar = new SingleBar({
       format: total === undefined ? `${label} {value}` : `${label} {bar} {percentage}%  {value}  {eta_formatted} left`,
       formatValue: (value, _options, type) => (type === 'value' ? amount(value) : String(value)),
@@ -43,4 +42,8 @@ export function count(value: number, noun?: string): string {
 export function timeTaken(amount: number, began: number): string {
   const seconds = (performance.now() - began) / 1000;
   return `in ${seconds.toFixed(1)} s (${count(amount / seconds)} a second)`;
+}
+
+export function sizeText(bytes: number): string {
+  return bytes < 1e5 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }

@@ -59,6 +59,7 @@ export function serverFlags(): Option[] {
       wholeNumber(1, 86_400),
       '120',
     ),
+    flag('--stop-timeout <seconds>', 'at a stop, cut off requests that take longer', wholeNumber(0, 86_400), '20'),
     new Option('-x, --cdx14', "add a revisit's original record to the default fields"),
     new Option('--omit-self-redirects', 'leave out redirects to the same URL key by default'),
     new Option('--no-json-header', 'leave the header row out of output=json by default'),

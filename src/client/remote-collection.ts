@@ -24,31 +24,33 @@ export interface Sending {
 
 const LONGEST_REFUSAL = 1000;
 
-/** A collection on a server, ours or OutbackCDX. */
-export class RemoteCollection {
+/** Takes a URL, or a host and port without the scheme. */
+function parseAddress(address: string): URL | undefined {
+  const text = /^[\w.-]+:\d+(?:\/|$)/.test(address) ? `http://${address}` : address;
+  const url = /^https?:/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  return url?.search ? undefined : url;
+}
+
+function badAddress(address: string, wanted: string): SpinifexError {
+  return new SpinifexError('bad-setting', `${quote(address.replace(/\/\/[^/]*@/, '//'))} is not ${wanted}`);
+}
+
+/** A server, ours or OutbackCDX, or a part of one. */
+export class RemoteServer {
   /** Without any user or password, so that it can be logged. */
   readonly url: string;
-  readonly name: string;
   readonly #headers: Record<string, string> = {};
 
   constructor(address: string, token?: string) {
-    const url =
-      URL.canParse(address) && /^https?:/i.test(address)
-        ? new URL(address)
-        : new URL(`http://${/^[\w.-]+:\d+\//.test(address) ? address : 'none'}`);
-    const path = url.pathname.replace(/\/+$/, '');
-    if (!path || url.search) {
-      const shown = quote(address.replace(/\/\/[^/]*@/, '//'));
-      throw new SpinifexError('bad-setting', `${shown} is not a collection's URL, such as http://localhost:8080/demo`);
-    }
-    this.url = url.origin + path;
-    this.name = path.slice(path.lastIndexOf('/') + 1);
+    const url = parseAddress(address);
+    if (!url) throw badAddress(address, "a server's URL, such as http://localhost:8080");
+    this.url = url.origin + url.pathname.replace(/\/+$/, '');
     const credentials = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
     if (token) this.#headers.authorization = `Bearer ${token.trim()}`;
     else if (url.username) this.#headers.authorization = `Basic ${Buffer.from(credentials).toString('base64')}`;
   }
 
-  /** Sends a request to a path below the collection. Reading a body that was cut short fails. */
+  /** Sends a request to a path below the URL. Reading a body that was cut short fails. */
   async send(method: string, path: string, { body, signal, idleSeconds = 0 }: Sending = {}): Promise<IncomingMessage> {
     const open = this.url.startsWith('https:') ? secureRequest : plainRequest;
     const request = open(this.url + path, { method, headers: this.#headers, signal, timeout: idleSeconds * 1000 });
@@ -63,6 +65,17 @@ export class RemoteCollection {
     const reason = await firstLine(response);
     request.destroy();
     throw new Refusal(response.statusCode ?? 0, reason);
+  }
+}
+
+export class RemoteCollection extends RemoteServer {
+  readonly name: string;
+
+  constructor(address: string, token?: string) {
+    if (!/[^/]/.test(parseAddress(address)?.pathname ?? ''))
+      throw badAddress(address, "a collection's URL, such as http://localhost:8080/demo");
+    super(address, token);
+    this.name = this.url.slice(this.url.lastIndexOf('/') + 1);
   }
 }
 

@@ -4,7 +4,7 @@
 import { boundedUrlKey, shortHash } from '../codec/capture-key.ts';
 import { SpinifexError } from '../errors.ts';
 import { firstRow, type Key, type Store, slicesOf, startingWith, valueIn, type Write } from '../store/store.ts';
-import type { Pace } from './pace.ts';
+import { type Pace, pacer } from './pace.ts';
 
 /** The most URLs that aliases may join, in a chain or around one target. */
 export const MAX_GROUP = 100_000;
@@ -49,6 +49,35 @@ export async function aliasWrites(store: Store, alias: string, target: string | 
     { space, key: forwardKey(alias), value: Buffer.from(`${alias} ${target}`) },
     { space, key: backwardPrefix(target) + shortHash(alias), value: Buffer.from(alias) },
   ];
+}
+
+/**
+ * Follows aliases to their ends, for as long as they do not change. It has no limit, since a change that is in the
+ * journal must not be refused, and follows each chain once.
+ */
+export class FinalTargets {
+  readonly #store: Store;
+  readonly #known = new Map<string, string>();
+  readonly #pace = pacer();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async finalTargetOf(urlKey: string): Promise<string> {
+    const chain = new Set<string>();
+    let target = urlKey;
+    // A load that is half applied may show a cycle.
+    for (let next: string | undefined = urlKey; next && !chain.has(next); next = await readTarget(this.#store, next)) {
+      const known = this.#known.get(next);
+      target = known ?? next;
+      if (known) break;
+      chain.add(next);
+      await this.#pace();
+    }
+    for (const alias of chain) this.#known.set(alias, target);
+    return target;
+  }
 }
 
 /** Reads a collection's aliases. One that has none pays for no look-up. */

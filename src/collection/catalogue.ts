@@ -1,3 +1,4 @@
+import { SpinifexError } from '../errors.ts';
 import type { Store } from '../store/store.ts';
 import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
 import { Collection } from './collection.ts';
@@ -18,6 +19,8 @@ export class Catalogue {
   readonly #parts: CatalogueParts;
   readonly #open = new Map<string, Promise<Collection>>();
   readonly #writable = new Set<string>();
+  /** The collections that may lack a takedown. */
+  readonly #doubted = new Set<string>();
 
   constructor(parts: CatalogueParts) {
     this.#parts = parts;
@@ -31,6 +34,18 @@ export class Catalogue {
       collection.catch(() => this.#open.delete(name));
     }
     return collection;
+  }
+
+  /** As `get`, for a request that access rules bind. */
+  getForAccessPoint(name: string): Promise<Collection> {
+    if (!this.#doubted.has(name)) return this.get(name);
+    const problem = `Collection ${name} cannot store changes to its rules, so access points show nothing until it can`;
+    return Promise.reject(new SpinifexError('unavailable', problem));
+  }
+
+  doubtRules(name: string, inDoubt: boolean): void {
+    if (inDoubt) this.#doubted.add(name);
+    else this.#doubted.delete(name);
   }
 
   async #find(name: string): Promise<Collection> {

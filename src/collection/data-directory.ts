@@ -1,13 +1,21 @@
 // Where things are in the data directory:
 //
-//   NAME/rocksdb/    a collection's store
-//   NAME/journal/    its write-ahead log
-//   .spool/          large loads that are still arriving, and other temporary files
-//   .replaced/NAME/  what a collection held before a copy of its primary took its place
+//   NAME/rocksdb/     a collection's store
+//   NAME/journal/     its write-ahead log
+//   NAME/head         the number of the journal's last frame
+//   NAME/last-backup  when the latest verified backup was taken
+//   .lock             locked by the server that is running
+//   .spool/           large loads that are still arriving, and other temporary files
+//   .incoming/NAME/   a whole copy that is about to take a collection's place
+//   .incoming/*.part/ a copy that a command is still building
+//   .replaced/NAME/   what a collection held before a copy took its place
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { quote, SpinifexError } from '../errors.ts';
+import { quote, SpinifexError, systemCodeOf } from '../errors.ts';
+import { HEAD_FILE } from '../journal/head.ts';
+import { JOURNAL_FOLDER, SEGMENT_NAME } from '../journal/segments.ts';
+import { STORE_FOLDER } from '../store/store.ts';
 
 const NAME = /^[A-Za-z0-9_-]{1,255}$/;
 /** The server's own routes are under this name. */
@@ -27,27 +35,44 @@ export function noSuchCollection(name: string): SpinifexError {
   return new SpinifexError('not-found', `There is no collection ${quote(name)}`);
 }
 
+/** No collection's name ends so. */
+export const DRAFT_ENDING = '.part';
+
+/** What is under a collection's name. A collection of either program counts as one however little is left of it. */
+export type Occupant = 'nothing' | 'spinifex' | 'outbackcdx' | 'something else';
+
+/** What a disk that is mounted as a collection's folder may hold before the collection is made. */
+const HARMLESS_ENTRIES = ['lost+found', `${STORE_FOLDER}.part`];
+const DATABASE_FILE = /^(?:CURRENT|MANIFEST-\d+|\d+\.sst)$/;
+
 export class DataDirectory {
   readonly path: string;
+  readonly lock: string;
   readonly spool: string;
+  readonly incoming: string;
+  readonly replaced: string;
 
   constructor(path: string) {
     this.path = path;
+    this.lock = join(path, '.lock');
     this.spool = join(path, '.spool');
+    this.incoming = join(path, '.incoming');
+    this.replaced = join(path, '.replaced');
   }
 
   folderOf(name: string): string {
     return join(this.path, name);
   }
 
-  journalOf(name: string): string {
-    return join(this.path, name, 'journal');
+  /** Where RocksDB's own files are. OutbackCDX keeps them at the top of a collection's folder. */
+  databaseOf(name: string): string {
+    return this.isOutbackCdx(name) ? this.folderOf(name) : join(this.path, name, STORE_FOLDER);
   }
 
   /** A path that no earlier copy has. */
   replacedOf(name: string): string {
     for (let count = 1; ; count++) {
-      const path = join(this.path, '.replaced', count === 1 ? name : `${name.slice(0, 240)}-${count}`);
+      const path = join(this.replaced, count === 1 ? name : `${name.slice(0, 240)}-${count}`);
       if (!existsSync(path)) return path;
     }
   }
@@ -57,25 +82,71 @@ export class DataDirectory {
     return join(this.spool, randomUUID());
   }
 
-  /** The entries that could be collections, sorted. */
-  names(): string[] {
-    if (isCollectionFolder(this.path))
-      throw new SpinifexError(
-        'bad-setting',
-        `${this.path} is one collection's folder. Give the directory that holds it`,
-      );
-    return readdirSync(this.path).filter(isCollectionName).sort();
+  /** A new path for a command to build a collection in. A server's start leaves it alone. */
+  draft(): string {
+    return join(this.incoming, `${randomUUID()}${DRAFT_ENDING}`);
   }
 
-  /** OutbackCDX keeps RocksDB's files at the top of a collection's folder. */
+  checkIsNoCollection(): void {
+    if (!isCollectionFolder(this.path)) return;
+    throw new SpinifexError('bad-setting', `${this.path} is one collection's folder. Give the directory that holds it`);
+  }
+
+  /** The names of the collections, sorted. */
+  names(): string[] {
+    this.checkIsNoCollection();
+    return readdirSync(this.path)
+      .filter((name) => this.holds(name))
+      .sort();
+  }
+
+  /** The folders that are neither collections nor the server's own, sorted. */
+  strayFolders(): string[] {
+    const own = [this.spool, this.incoming, this.replaced];
+    return readdirSync(this.path, { withFileTypes: true })
+      .filter((entry) => !entry.isFile() && !own.includes(this.folderOf(entry.name)) && !this.holds(entry.name))
+      .map(({ name }) => name)
+      .sort();
+  }
+
+  holds(name: string): boolean {
+    return isCollectionName(name) && ['spinifex', 'outbackcdx'].includes(this.occupantOf(name));
+  }
+
   isOutbackCdx(name: string): boolean {
-    return existsSync(join(this.path, name, 'CURRENT'));
+    return this.occupantOf(name) === 'outbackcdx';
+  }
+
+  occupantOf(name: string): Occupant {
+    const folder = this.folderOf(name);
+    const entries = entriesOf(folder)?.filter((entry) => !HARMLESS_ENTRIES.includes(entry));
+    if (!entries) {
+      if (existsSync(folder)) return 'something else';
+      // A link that leads nowhere is a collection whose disk is not mounted.
+      return lstatSync(folder, { throwIfNoEntry: false }) ? 'spinifex' : 'nothing';
+    }
+    if (entries.length === 0) return 'nothing';
+    if (entries.some((entry) => DATABASE_FILE.test(entry))) return 'outbackcdx';
+    const isOurs =
+      entries.some((entry) => entry === HEAD_FILE || entry.split('.')[0] === STORE_FOLDER) ||
+      entriesOf(join(folder, JOURNAL_FOLDER))?.some((entry) => SEGMENT_NAME.test(entry));
+    return isOurs ? 'spinifex' : 'something else';
+  }
+}
+
+/** Gives nothing if there is no folder that may be read. */
+export function entriesOf(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EACCES', 'ELOOP'].includes(systemCodeOf(error) ?? '')) return undefined;
+    throw error;
   }
 }
 
 function isCollectionFolder(path: string): boolean {
   if (statSync(join(path, 'CURRENT'), { throwIfNoEntry: false })?.isFile()) return true;
-  const store = join(path, 'rocksdb');
+  const store = join(path, STORE_FOLDER);
   // OutbackCDX may have a collection of that name, but none with our key spaces.
   const isOurs = (file: string): boolean =>
     file.startsWith('OPTIONS-') && readFileSync(join(store, file), 'latin1').includes('[CFOptions "meta"]');

@@ -56,12 +56,15 @@ export function newFormat(indexVersion: IndexVersion, fuzzyRules: string): Forma
   return { version: FORMAT_VERSION, indexVersion, fuzzyRules, secret: randomBytes(32).toString('base64') };
 }
 
+export function checkVersion({ version }: Format): void {
+  if (version <= FORMAT_VERSION) return;
+  const problem = `It has format version ${version}, and this Spinifex reads up to ${FORMAT_VERSION}`;
+  throw new SpinifexError('incompatible', `${problem}. Upgrade Spinifex`);
+}
+
 /** Refuses a collection that this server would misread. */
 export function checkFormat(format: Format, fuzzyRules: string): void {
-  if (format.version > FORMAT_VERSION) {
-    const problem = `It has format version ${format.version}, and this Spinifex reads up to ${FORMAT_VERSION}`;
-    throw new SpinifexError('incompatible', `${problem}. Upgrade Spinifex`);
-  }
+  checkVersion(format);
   if (format.fuzzyRules === fuzzyRules) return;
   const keyed = format.fuzzyRules ? `with ${fuzzyRules ? 'other ' : ''}fuzzy rules` : 'without fuzzy rules';
   throw new SpinifexError(

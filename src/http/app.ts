@@ -2,10 +2,11 @@ import type { ServerResponse } from 'node:http';
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { pacer } from '../collection/pace.ts';
 import { Parameters } from '../dialects/parameters.ts';
-import { badParameter, quote, SpinifexError } from '../errors.ts';
+import { badParameter, hasCode, quote, SpinifexError } from '../errors.ts';
 import { type Guard, VISITOR } from './auth/guard.ts';
 import { joinCohort } from './cohort.ts';
 import { allowHalfClose, turnOf } from './connections.ts';
+import { refuseNarrowing } from './destruction.ts';
 import { sendFailure } from './failures.ts';
 import { sendAnswer } from './response-body.ts';
 import type { Route, Services } from './route.ts';
@@ -39,6 +40,14 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
   // Routes read bodies as streams. Clients label index lines as anything, most often as a form.
   for (const method of ['POST', 'DELETE']) app.addHttpMethod(method, { hasBody: false, overrideExisting: true });
 
+  /** Tells the writer of damage that a request has met, and gives what to answer. */
+  async function setAside(damage: SpinifexError, request: FastifyRequest, began: number): Promise<SpinifexError> {
+    const { collection } = request.params as Record<string, string>;
+    const beganAt = Date.now() - (performance.now() - began);
+    const problem = await services.writer.reportDamage(collection, damage.message, beganAt).catch(() => damage.message);
+    return new SpinifexError('damaged', isPublic ? `Collection ${collection} is damaged, and is set aside` : problem);
+  }
+
   async function serve(route: Route, request: FastifyRequest, response: ServerResponse): Promise<void> {
     if (!response.socket) await turnOf(response);
     const began = performance.now();
@@ -59,6 +68,7 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
       const pace = pacer(() => response.destroyed);
       const user = isPublic ? VISITOR : await entrance.guard(request.raw, route.role);
       const accessPoint = accessPointOf(route, path, parameters, entrance);
+      if (route.destroys) await refuseNarrowing(route, request.raw);
       const call = {
         services,
         request: request.raw,
@@ -73,7 +83,8 @@ export function buildApp(services: Services, traffic: Traffic, entrance: Entranc
       };
       await sendAnswer(await route.answer(call), response, gzip);
     } catch (error) {
-      await sendFailure(error, response, log);
+      const failure = hasCode(error, 'damaged') ? await setAside(error, request, began) : error;
+      await sendFailure(failure, response, log);
     }
     services.metrics.served(route.method, route.url, response.statusCode, (performance.now() - began) / 1000);
     if (settings.verbose) {

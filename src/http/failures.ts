@@ -1,9 +1,9 @@
 import type { ServerResponse } from 'node:http';
-import { finished } from 'node:stream/promises';
 import type { Logger } from 'pino';
 import { TEXT } from '../dialects/answer.ts';
-import { type ErrorCode, SpinifexError } from '../errors.ts';
+import { type ErrorCode, hasCode, noticePassingFault, SpinifexError } from '../errors.ts';
 import { resetConnection } from './connections.ts';
+import { discardBody } from './request-body.ts';
 import { ALLOW_ANY_ORIGIN } from './response-body.ts';
 
 const STATUSES: Record<ErrorCode, number> = {
@@ -22,17 +22,20 @@ const STATUSES: Record<ErrorCode, number> = {
   corrupt: 500,
   unsupported: 501,
   'bad-gateway': 502,
+  damaged: 503,
+  'in-use': 503,
   unavailable: 503,
   'disk-full': 507,
 };
 
 /** The one place where a failure becomes an answer. Only our own errors show their message. */
-export async function sendFailure(error: unknown, response: ServerResponse, log: Logger): Promise<void> {
+export async function sendFailure(thrown: unknown, response: ServerResponse, log: Logger): Promise<void> {
+  const error = noticePassingFault(thrown);
   const request = response.req;
   const known = error instanceof SpinifexError ? error : undefined;
   const status = known ? STATUSES[known.code] : 500;
-  const isRoutine =
-    known?.code === 'abandoned' || known?.code === 'unsupported' || (known?.code === 'unavailable' && !known.cause);
+  // A collection's state is logged when it changes, and not for each request that it refuses.
+  const isRoutine = hasCode(error, 'abandoned', 'unsupported') || (status === 503 && !known?.cause);
   if (!isRoutine && (status >= 500 || response.headersSent)) {
     log.error({ err: error, method: request.method, url: request.url?.slice(0, 1000) }, 'A request failed');
   }
@@ -46,6 +49,6 @@ export async function sendFailure(error: unknown, response: ServerResponse, log:
   if (status === 401) response.setHeader('www-authenticate', 'Bearer error="invalid_token"');
   response.writeHead(status, { ...headers, 'x-content-type-options': 'nosniff' }).write(message);
   // Closing on a client that is still sending would reset the connection, and it would never read why.
-  if (!request.complete) await finished(request.resume()).catch(() => {});
+  if (!request.complete) await discardBody(request);
   response.end();
 }

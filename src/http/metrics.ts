@@ -1,4 +1,5 @@
 import { AggregatorRegistry, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { COLLECTION_STATES } from '../collection/state.ts';
 import type { CollectionStatus } from '../collection/write/writer.ts';
 import type { FollowerStatus } from '../replication/follower.ts';
 
@@ -66,9 +67,24 @@ export function exposition(counts: object[][], { collections, replication }: Ser
     const metric = new Gauge({ name: `spinifex_${name}`, help, labelNames: ['collection'], registers: [registry] });
     for (const item of items) metric.set({ collection: item.name }, Number(read(item)));
   }
-  gauge('captures', 'Estimated number of captures', collections, (one) => one.captures);
-  gauge('size_bytes', "Size of the captures' tables and write buffers", collections, (one) => one.bytes);
-  gauge('write_stalled', 'Whether writes are held back for compaction', collections, (one) => one.isStalled);
+  const states = new Gauge({
+    name: 'spinifex_collection_state',
+    help: 'Whether a collection is in a state',
+    labelNames: ['collection', 'state'],
+    registers: [registry],
+  });
+  for (const one of collections)
+    for (const state of COLLECTION_STATES) states.set({ collection: one.name, state }, Number(state === one.state));
+  const open = collections.filter(({ state }) => state === 'serving' || state === 'unwritable');
+  gauge('captures', 'Estimated number of captures', open, (one) => one.captures);
+  gauge('size_bytes', 'Size of the tables, blob files and write buffers', open, (one) => one.bytes);
+  gauge('write_stalled', 'Whether writes are held back for compaction', open, (one) => one.isStalled);
+  gauge(
+    'backup_age_seconds',
+    'Time since the latest verified backup was taken',
+    collections.filter(({ lastBackup }) => lastBackup),
+    (one) => (Date.now() - Date.parse(String(one.lastBackup))) / 1000,
+  );
   gauge(
     'replication_lag_seconds',
     'Time since a secondary was last known to have everything',

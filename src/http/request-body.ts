@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
+import { finished } from 'node:stream/promises';
 import { plainText } from '../cdx/plain-text.ts';
 import { escapeInvalidUtf8 } from '../cdx/utf8.ts';
 import { badBody, messageOf, SpinifexError } from '../errors.ts';
@@ -11,6 +12,16 @@ export async function* chunksOf(request: IncomingMessage): AsyncGenerator<Buffer
   } catch (cause) {
     throw new SpinifexError('abandoned', 'The upload was cut short', { cause });
   }
+}
+
+/** Reads what is left of a body. `resume()` would do nothing while a reader that gave up is still attached. */
+export async function discardBody(request: IncomingMessage): Promise<void> {
+  const discard = (): void => {
+    while (request.read() !== null);
+  };
+  request.on('readable', discard);
+  discard();
+  await finished(request).catch(() => {});
 }
 
 /** Enough for 200,000 rules. */

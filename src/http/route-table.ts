@@ -3,6 +3,7 @@ import type { Sections } from './openapi/document.ts';
 import type { Route } from './route.ts';
 import { CHECK_ROUTES } from './routes/access-checks.ts';
 import { ACCESS_ROUTES } from './routes/access-rules.ts';
+import { BACKUP_ROUTES } from './routes/backups.ts';
 import { dashboardRoutes } from './routes/dashboard.ts';
 import { LOADING_ROUTES } from './routes/loading.ts';
 import { QUERY_ROUTES } from './routes/queries.ts';
@@ -37,6 +38,7 @@ const SECTIONS: Sections = {
   'Memento and replay': routeTable(REPLAY_ROUTES),
   'Access control': routeTable([...ACCESS_ROUTES, ...CHECK_ROUTES]),
   Upkeep: routeTable(UPKEEP_ROUTES),
+  Backups: routeTable(BACKUP_ROUTES),
   Replication: routeTable(REPLICATION_ROUTES),
   Service: routeTable([...SERVICE_ROUTES, ...dashboardRoutes(() => SECTIONS)]),
 };

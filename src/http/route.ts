@@ -74,6 +74,8 @@ export interface Route {
    * `/:collection/ap/:point`. A `harmless` one tells nothing of what a collection holds.
    */
   readonly exposure?: 'filtered' | 'harmless';
+  /** What it destroys, if anything. Such a route refuses parameters that it does not declare. */
+  readonly destroys?: string;
   /** Whether its path ends in an archived URL, whose query is then not ours to read. */
   readonly endsInUrl?: true;
   /** For the API's description: names from `PARAMETERS`, with spaces between. */
@@ -85,8 +87,8 @@ export interface Route {
   answer(call: Call): Promise<Answer>;
 }
 
-export function collectionOf({ services, path }: Call): Promise<Collection> {
-  return services.catalogue.get(path.collection);
+export function collectionOf({ services: { catalogue }, path, accessPoint }: Call): Promise<Collection> {
+  return accessPoint === undefined ? catalogue.get(path.collection) : catalogue.getForAccessPoint(path.collection);
 }
 
 /** Refuses before a body is read. */

@@ -5,7 +5,7 @@ import { resetConnection } from './connections.ts';
 
 /** Watches one thread's requests: drops clients that stall, and lets the rest finish before a stop. */
 export class Traffic {
-  #underWay = 0;
+  readonly #underWay = new Set<ServerResponse>();
   #onDrained: (() => void) | undefined;
 
   admit(response: ServerResponse): void {
@@ -13,20 +13,25 @@ export class Traffic {
       response.shouldKeepAlive = false;
       throw new SpinifexError('unavailable', 'The server is stopping');
     }
-    this.#underWay++;
-    response.on('close', this.#release).on('timeout', dropIfStalled);
+    this.#underWay.add(response);
+    response.on('close', () => this.#release(response)).on('timeout', dropIfStalled);
   }
 
-  readonly #release = (): void => {
-    if (--this.#underWay === 0) this.#onDrained?.();
-  };
+  #release(response: ServerResponse): void {
+    this.#underWay.delete(response);
+    if (this.#underWay.size === 0) this.#onDrained?.();
+  }
 
-  /** Refuses new requests, and resolves when those under way have ended. */
-  drain(): Promise<void> {
-    return new Promise((resolve) => {
+  /** Refuses new requests, and waits for those under way. Gives how many it had to cut off at the deadline. */
+  async drain(seconds: number): Promise<number> {
+    await new Promise<void>((resolve) => {
       this.#onDrained = resolve;
-      if (this.#underWay === 0) resolve();
+      if (this.#underWay.size === 0) resolve();
+      else setTimeout(resolve, seconds * 1000);
     });
+    const late = [...this.#underWay];
+    for (const { req } of late) resetConnection(req.socket);
+    return late.length;
   }
 }
 

@@ -1,7 +1,8 @@
 // File operations that have reached the disk by the time that they return.
 
-import { copyFile, cp, mkdir, open, readdir, rename, rm } from 'node:fs/promises';
+import { copyFile, cp, mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { systemCodeOf } from '../errors.ts';
 
 /** Syncs a file's content, or a folder's list of names. */
 export async function sync(path: string): Promise<void> {
@@ -19,16 +20,24 @@ export async function makeFolder(path: string): Promise<void> {
   for (let folder = path; folder.length >= topmost.length; folder = dirname(folder)) await sync(dirname(folder));
 }
 
+/** Writes a small file so that it appears whole or not at all. */
+export async function writeWhole(path: string, text: string): Promise<void> {
+  await writeFile(`${path}.part`, text, { flush: true });
+  await rename(`${path}.part`, path);
+  await sync(dirname(path));
+}
+
 /** Renames, or onto another disk makes a synced copy beside the target and renames that. Gives whether it copied. */
 async function renameOrCopy(from: string, to: string, copyTo: (copy: string) => Promise<void>): Promise<boolean> {
   try {
     await rename(from, to);
     return false;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
+    if (systemCodeOf(error) !== 'EXDEV') throw error;
   }
   const copy = `${to}.part`;
   try {
+    await rm(copy, { recursive: true, force: true });
     await copyTo(copy);
     await rename(copy, to);
     return true;

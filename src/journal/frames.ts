@@ -3,6 +3,7 @@
 //   frame:   | payload length (4) | continued (1) | payload CRC (4) | header CRC (4) | payload |
 //   payload: | batch length (4) | batch | ...
 import { type FileHandle, open } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { SpinifexError } from '../errors.ts';
 
@@ -14,6 +15,8 @@ export interface Frame {
 
 const Header = { length: 0, continued: 4, payloadCrc: 5, headerCrc: 9, size: 13 } as const;
 const LENGTH_SIZE = 4;
+const SECTOR_SIZE = 512;
+const WINDOW_SIZE = 1024 * 1024;
 
 /** The pieces of a frame, to be written one after another. */
 export function encodeFrame({ batches, continued }: Frame): Uint8Array[] {
@@ -45,46 +48,96 @@ export async function writeFrame(file: FileHandle, position: number, frame: Fram
   return end;
 }
 
+export interface StoredFrame extends Frame {
+  /** The offset where it ends. */
+  readonly end: number;
+}
+
 /**
- * Reads a file's frames, each with the offset where it ends. A last frame that a crash cut short was never
- * acknowledged, and is passed over. Damage anywhere else is an error, since writes would be lost with it.
+ * Why there is no frame at an offset. A crash leaves a last frame `cut short`, and after a power cut a file system
+ * may show `zeros` where it had no time to write. Anything else is `garbled`.
  */
-export async function* readFrames(path: string, start = 0): AsyncGenerator<Frame & { readonly end: number }> {
-  const file = await open(path);
+export type Flaw = 'cut short' | 'zeros' | 'garbled';
+
+/** An open file of frames. */
+export class FrameFile {
+  readonly size: number;
+  readonly #file: FileHandle;
+
+  static async open(path: string): Promise<FrameFile> {
+    const file = await open(path);
+    return new FrameFile(file, (await file.stat()).size);
+  }
+
+  private constructor(file: FileHandle, size: number) {
+    this.#file = file;
+    this.size = size;
+  }
+
+  async frameAt(at: number): Promise<StoredFrame | Flaw> {
+    if (at + Header.size > this.size) return 'cut short';
+    const header = await this.#read(at, Header.size);
+    if (!isSoundHeader(header)) return (await this.#isZeroFrom(at)) ? 'zeros' : this.#flawUpTo(at + Header.size);
+    const end = at + Header.size + header.readUInt32BE(Header.length);
+    if (end > this.size) return 'cut short';
+    const payload = await this.#read(at + Header.size, header.readUInt32BE(Header.length));
+    if (crc32(payload) !== header.readUInt32BE(Header.payloadCrc)) return this.#flawUpTo(end);
+    return { batches: batchesIn(payload), continued: header[Header.continued] === 1, end };
+  }
+
+  /** A disk writes whole sectors, so a power cut that spoils the bytes before `end` leaves their last sector zero. */
+  async #flawUpTo(end: number): Promise<Flaw> {
+    const lastSector = Math.floor((end - 1) / SECTOR_SIZE) * SECTOR_SIZE;
+    return (await this.#isZeroFrom(lastSector)) ? 'zeros' : 'garbled';
+  }
+
+  async #isZeroFrom(start: number): Promise<boolean> {
+    for (let at = start; at < this.size; at += WINDOW_SIZE)
+      if ((await this.#read(at, Math.min(WINDOW_SIZE, this.size - at))).some((byte) => byte !== 0)) return false;
+    return true;
+  }
+
+  /** Where the first sound frame after an offset starts, or else the file's size. */
+  async nextFrameAfter(offset: number): Promise<number> {
+    for (let start = offset + 1; start < this.size; start += WINDOW_SIZE) {
+      const window = await this.#read(start, WINDOW_SIZE + Header.size);
+      for (let at = 0; at < WINDOW_SIZE && start + at < this.size; at++) {
+        const length = window.readUInt32BE(at + Header.length);
+        const isPlausible = window[at + Header.continued] <= 1 && length > 0 && start + at + length < this.size;
+        if (!isPlausible || !isSoundHeader(window.subarray(at))) continue;
+        if (typeof (await this.frameAt(start + at)) !== 'string') return start + at;
+      }
+    }
+    return this.size;
+  }
+
+  async #read(position: number, length: number): Promise<Buffer> {
+    const { buffer, bytesRead } = await this.#file.read(Buffer.allocUnsafeSlow(length), 0, length, position);
+    return buffer.fill(0, bytesRead);
+  }
+
+  close(): Promise<void> {
+    return this.#file.close();
+  }
+}
+
+/** Reads the frames between two offsets of a file, all of which must be sound. */
+export async function* readFrames(path: string, start = 0, end = Infinity): AsyncGenerator<StoredFrame> {
+  const file = await FrameFile.open(path);
   try {
-    const { size } = await file.stat();
-    let midLoad = false;
-    let at = start;
-    while (at < size) {
-      const frame = await frameAt(file, at, size);
-      if (frame === 'torn') break;
-      if (frame === 'damaged') throw damage(path, at);
+    for (let at = start; at < Math.min(end, file.size); ) {
+      const frame = await file.frameAt(at);
+      if (typeof frame === 'string') throw damageIn(path, at);
       yield frame;
-      midLoad = frame.continued;
       at = frame.end;
     }
-    if (midLoad) throw damage(path, at);
   } finally {
     await file.close();
   }
 }
 
-async function frameAt(
-  file: FileHandle,
-  at: number,
-  size: number,
-): Promise<(Frame & { end: number }) | 'torn' | 'damaged'> {
-  if (at + Header.size > size) return 'torn';
-  const header = await read(file, at, Header.size);
-  if (!isSoundHeader(header)) {
-    // After a power cut, a file system may show zeros where it had no time to write.
-    return header.some((byte) => byte !== 0) ? 'damaged' : 'torn';
-  }
-  const end = at + Header.size + header.readUInt32BE(Header.length);
-  if (end > size) return 'torn';
-  const payload = await read(file, at + Header.size, header.readUInt32BE(Header.length));
-  if (crc32(payload) !== header.readUInt32BE(Header.payloadCrc)) return end === size ? 'torn' : 'damaged';
-  return { batches: batchesIn(payload), continued: header[Header.continued] === 1, end };
+export function damageIn(path: string, offset: number): SpinifexError {
+  return new SpinifexError('damaged', `The journal file ${basename(path)} is damaged at byte ${offset}`);
 }
 
 /** No frame that a server writes comes near this. */
@@ -117,11 +170,6 @@ function isSoundHeader(header: Buffer): boolean {
   return header.readUInt32BE(Header.headerCrc) === crc && header.readUInt32BE(Header.length) <= LARGEST_FRAME;
 }
 
-async function read(file: FileHandle, position: number, length: number): Promise<Buffer> {
-  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafeSlow(length), 0, length, position);
-  return buffer.fill(0, bytesRead);
-}
-
 function batchesIn(payload: Buffer): Buffer[] {
   const batches: Buffer[] = [];
   for (let at = 0; at < payload.length; ) {
@@ -130,8 +178,4 @@ function batchesIn(payload: Buffer): Buffer[] {
     batches.push(payload.subarray(start, at));
   }
   return batches;
-}
-
-function damage(path: string, offset: number): SpinifexError {
-  return new SpinifexError('corrupt', `The journal file ${path} is damaged at byte ${offset}`);
 }

@@ -1,12 +1,14 @@
-import { type FileHandle, open, readdir, rm, stat, truncate } from 'node:fs/promises';
+import { type FileHandle, open, readdir, rm, stat, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { SpinifexError } from '../errors.ts';
+import { systemCodeOf } from '../errors.ts';
 import { makeFolder, moveFile, sync } from './durable-files.ts';
 import { type Frame, readFrames, writeFrame } from './frames.ts';
+import { Head, writeHead } from './head.ts';
+import { JOURNAL_FOLDER, lacking, segmentPath } from './segments.ts';
 import type { Spooled } from './spool.ts';
+import type { Survey } from './survey.ts';
 
-const SEGMENT_NAME = /^\d{16}\.log$/;
-
+const PROBE_SIZE = 256 * 1024;
 const MOST_BOOKMARKS = 4096;
 
 /** How much history to keep for secondaries, beyond what a crash would need. */
@@ -15,65 +17,67 @@ export interface Retention {
   readonly bytes: number;
 }
 
+/** The last segment, while frames may still be appended to it. */
+interface Tail {
+  readonly file: FileHandle;
+  readonly head: Head;
+  size: number;
+  /** Whether part of a frame may follow `size`. */
+  dirty: boolean;
+}
+
 /**
  * A collection's write-ahead log. Frames are numbered from 1, and a write is committed once its frames are here.
- * Each file, a segment, is named for its first frame. Calls that add to a journal must not overlap.
+ * Calls that add to a journal must not overlap.
  */
 export class Journal {
   /** The number of the last committed frame. */
   last: number;
+  readonly #collectionFolder: string;
   readonly #folder: string;
   /** The first frame of each segment, in order. */
   readonly #segments: number[];
   /** Where in their segments some frames start, so that a secondary's next poll need not read up to its place. */
   readonly #bookmarks = new Map<number, number>();
-  /** The last segment, while frames may still be appended to it. */
-  #tail: { file: FileHandle; size: number; dirty: boolean } | undefined;
+  #tail: Tail | undefined;
 
-  /** Opens the journal of a store that holds every frame up to `applied`. */
-  static async open(folder: string, applied: number): Promise<Journal> {
+  /** Opens a journal that has been surveyed, and clears away what a crash left unfinished. */
+  static async open(collectionFolder: string, survey: Survey): Promise<Journal> {
+    const journal = new Journal(collectionFolder, survey);
+    const folder = journal.#folder;
     await makeFolder(folder);
-    const names = await readdir(folder);
-    for (const name of names.filter((one) => one.endsWith('.part'))) await rm(join(folder, name));
-    const segments = names.filter((name) => SEGMENT_NAME.test(name)).map((name) => Number.parseInt(name, 10));
-    const journal = new Journal(
-      folder,
-      segments.sort((a, b) => a - b),
-      applied,
-    );
-    await journal.#findEnd();
+    for (const name of await readdir(folder)) if (name.endsWith('.part')) await rm(join(folder, name));
+    if (survey.tailSize !== undefined) await journal.#dropTornFrame(survey.tailSize);
+    if (survey.head !== survey.last) await writeHead(collectionFolder, survey.last);
     return journal;
   }
 
-  private constructor(folder: string, segments: number[], applied: number) {
-    this.#folder = folder;
-    this.#segments = segments;
-    this.last = applied;
+  private constructor(collectionFolder: string, { segments, last }: Survey) {
+    this.#collectionFolder = collectionFolder;
+    this.#folder = join(collectionFolder, JOURNAL_FOLDER);
+    this.#segments = [...segments];
+    this.last = last;
   }
 
-  async #findEnd(): Promise<void> {
-    const first = this.#segments.at(-1);
-    if (first === undefined) return;
-    let frames = 0;
-    let end = 0;
-    for await (const frame of readFrames(this.#pathOf(first))) [frames, end] = [frames + 1, frame.end];
-    this.last = Math.max(this.last, first + frames - 1);
-    if (frames === 0) {
-      await rm(this.#pathOf(first));
+  async #dropTornFrame(tailSize: number): Promise<void> {
+    const path = this.#pathOf(this.#segments[this.#segments.length - 1]);
+    if (tailSize === 0) {
+      await rm(path);
       this.#segments.pop();
     } else {
-      await truncate(this.#pathOf(first), end);
-      // A process that was killed may have written a frame and not synced it.
-      await sync(this.#pathOf(first));
+      await truncate(path, tailSize);
+      // A process that was killed may have written a frame, or renamed a segment, and not synced it.
+      await sync(path);
+      await sync(this.#folder);
     }
   }
 
   #pathOf(segment: number): string {
-    return join(this.#folder, `${String(segment).padStart(16, '0')}.log`);
+    return segmentPath(this.#collectionFolder, segment);
   }
 
-  /** Commits batches as one frame. */
-  async append(batches: readonly Uint8Array[]): Promise<void> {
+  /** Commits batches as one frame. For a takedown the head is synced too, so that a power cut cannot set it back. */
+  async append(batches: readonly Uint8Array[], { syncsHead = false } = {}): Promise<void> {
     await this.#dropFailedFrame();
     const tail = this.#tail ?? (await this.#startSegment());
     try {
@@ -86,18 +90,22 @@ export class Journal {
     } finally {
       await this.#dropFailedFrame();
     }
+    tail.head.moveTo(this.last);
+    if (syncsHead) await tail.head.sync();
   }
 
-  async #startSegment(): Promise<{ file: FileHandle; size: number; dirty: boolean }> {
-    const file = await open(this.#pathOf(this.last + 1), 'w');
+  async #startSegment(): Promise<Tail> {
+    const head = await Head.open(this.#collectionFolder);
+    let file: FileHandle | undefined;
     try {
+      file = await open(this.#pathOf(this.last + 1), 'w');
       await sync(this.#folder);
     } catch (error) {
-      await file.close();
+      await Promise.all([head.close(), file?.close()]);
       throw error;
     }
     this.#noteSegment();
-    this.#tail = { file, size: 0, dirty: false };
+    this.#tail = { file, head, size: 0, dirty: false };
     return this.#tail;
   }
 
@@ -119,14 +127,30 @@ export class Journal {
     this.#noteSegment();
     this.last += frames;
     await sync(this.#folder);
+    await writeHead(this.#collectionFolder, this.last);
+  }
+
+  /** Throws unless the disk would take a frame now. */
+  async probe(): Promise<void> {
+    const path = join(this.#folder, 'probe.part');
+    try {
+      await writeFile(path, Buffer.alloc(PROBE_SIZE), { flush: true });
+    } finally {
+      await rm(path, { force: true });
+    }
   }
 
   /** Ends the last segment, so that it can be trimmed. */
   async seal(): Promise<void> {
     await this.#dropFailedFrame();
+    await this.close();
+  }
+
+  /** Lets go of its files, even after a failure. */
+  async close(): Promise<void> {
     const tail = this.#tail;
     this.#tail = undefined;
-    await tail?.file.close();
+    await Promise.all([tail?.file.close(), tail?.head.close()]);
   }
 
   /** The number of the earliest frame that is still held. */
@@ -142,14 +166,18 @@ export class Journal {
       if (segment > next || next > last) break;
       const offset = next > segment ? this.#bookmarks.get(next) : undefined;
       let number = offset === undefined ? segment : next;
-      for await (const frame of readFrames(this.#pathOf(segment), offset)) {
-        if (number++ < next) continue;
-        this.#bookmark(++next, frame.end);
-        yield frame;
-        if (next > last) return;
+      try {
+        for await (const frame of readFrames(this.#pathOf(segment), offset)) {
+          if (number++ < next) continue;
+          this.#bookmark(++next, frame.end);
+          yield frame;
+          if (next > last) return;
+        }
+      } catch (error) {
+        if (systemCodeOf(error) !== 'ENOENT') throw error;
       }
     }
-    if (next <= last) throw new SpinifexError('corrupt', `The journal in ${this.#folder} lacks frame ${next}`);
+    if (next <= last) throw lacking(next, next);
   }
 
   #bookmark(frame: number, offset: number): void {

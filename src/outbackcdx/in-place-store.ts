@@ -103,6 +103,10 @@ export class InPlaceStore implements Store {
     return this.database.estimateCount(space === 'captures' ? 'default' : 'alias');
   }
 
+  async size(): Promise<number> {
+    return this.database.size();
+  }
+
   quantiles(count: number): Promise<Key[]> {
     return quantilesBy((range) => this.database.estimateCount('default', range), count);
   }

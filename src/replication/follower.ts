@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal, reasonOf } from '../client/remote-collection.ts';
-import { SpinifexError } from '../errors.ts';
+import { hasCode, SpinifexError } from '../errors.ts';
 import { followOutbackCdx } from './from-outbackcdx.ts';
 import { followSpinifex } from './from-spinifex.ts';
 import { IDLE_SECONDS, type Link, type LinkParts } from './link.ts';
@@ -20,6 +20,7 @@ export interface FollowerStatus {
 }
 
 const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 3_600_000;
 
 /** Keeps one collection in step with its primary, of whichever kind that turns out to be. */
 export class Follower {
@@ -59,7 +60,7 @@ export class Follower {
   }
 
   async #run(): Promise<void> {
-    const { primary, updateInterval } = this.#parts;
+    const { primary } = this.#parts;
     const { signal } = this.#stopping;
     const link: Link = {
       ...this.#parts,
@@ -75,10 +76,16 @@ export class Follower {
       } catch (error) {
         if (signal.aborted) return;
         this.#onFailure(error);
-        const pause = this.#state === 'failed' ? Infinity : FIRST_PAUSE_MS * 2 ** this.#failures++;
-        await sleep(Math.min(pause, updateInterval * 1000), undefined, { signal }).catch(() => {});
+        await sleep(this.#pauseAfter(error), undefined, { signal }).catch(() => {});
       }
     }
+  }
+
+  #pauseAfter(error: unknown): number {
+    const interval = this.#parts.updateInterval * 1000;
+    // Each try at a damaged snapshot moves the whole collection.
+    if (hasCode(error, 'corrupt')) return Math.min(interval * 2 ** this.#failures++, LONGEST_PAUSE_MS);
+    return this.#state === 'failed' ? interval : Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, interval);
   }
 
   #onCopying(): void {

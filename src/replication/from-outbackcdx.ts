@@ -23,6 +23,7 @@ export async function followOutbackCdx(link: Link): Promise<void> {
     if (!Number.isInteger(head)) throw new SpinifexError('incompatible', 'It does not answer as a CDX server does');
     if (head < position)
       throw failure(`It is at sequence ${head}, before our ${position}, so it was restored or replaced`);
+    if (await link.writer.isDamaged(primary.name)) return;
     // Asking OutbackCDX for changes that it does not have can crash it.
     if (head === position) {
       await collectionFor(link, undefined);
@@ -43,6 +44,8 @@ export async function followOutbackCdx(link: Link): Promise<void> {
 
 async function startOf({ primary, writer }: Link): Promise<number> {
   if (!writer.exists(primary.name)) return 0;
+  // Its feed has no snapshot, and a copy that began again from nothing would be served without its takedowns.
+  if (await writer.isDamaged(primary.name)) throw failure(`Collection ${primary.name} here is damaged`);
   const collection = await writer.writerOf(primary.name);
   const { store, changeLog } = collection;
   await collection.settle();

@@ -1,37 +1,45 @@
-import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { Refusal } from '../client/remote-collection.ts';
 import { checkFormat, metaWrite, readMeta } from '../collection/meta.ts';
-import { SpinifexError } from '../errors.ts';
+import type { CollectionWriter } from '../collection/write/collection-writer.ts';
+import { hasCode, SpinifexError } from '../errors.ts';
 import { Batch, headingOnly, type SourcePosition } from '../journal/batch.ts';
 import { moveFolder } from '../journal/durable-files.ts';
+import { writeHead } from '../journal/head.ts';
 import { Spool } from '../journal/spool.ts';
+import { readThrough } from '../store/store.ts';
 import { IDLE_SECONDS, type Link } from './link.ts';
 import { EPOCH_HEADER, HEAD_HEADER, receiveChanges, receiveSnapshot } from './wire.ts';
 
 /** Gives a position such that a primary whose history passes through it has had all that our copy holds. */
 type HeldAt = () => SourcePosition;
 
+/** Our copy, when it is to be replaced. */
+interface OldCopy {
+  readonly collection: CollectionWriter;
+  readonly heldAt: HeldAt;
+}
+
 /** Takes changes from wherever the collection can go on from. If it has no such place, it copies a snapshot. */
 export async function followSpinifex(link: Link): Promise<void> {
   const { writer, primary } = link;
-  let held: HeldAt | undefined;
-  if (writer.exists(primary.name)) {
-    const collection = await writer.writerOf(primary.name);
-    const { store, changeLog } = collection;
-    await collection.settle();
-    const source = await readMeta(store, 'source');
-    const { acceptWrites } = writer.options;
-    const sourceIfCurrent = (): SourcePosition | undefined =>
-      source?.at === changeLog.position.sequence ? source : undefined;
-    const resumable = acceptWrites ? source : sourceIfCurrent();
-    // A checkpoint of the primary shares its history, so its own position is one there too.
-    const position = await firstKnown(link, [...(resumable?.epoch ? [resumable] : []), changeLog.position]);
-    const isMixed = acceptWrites || source?.isMixed || undefined;
-    if (position) return takeChanges(link, { ...position, isMixed }).catch(unlessGone);
-    held = () => (!isMixed && sourceIfCurrent()) || changeLog.position;
-  }
-  await copySnapshot(link, held);
+  if (!writer.exists(primary.name) || (await writer.isDamaged(primary.name))) return copySnapshot(link, undefined);
+  const collection = await writer.writerOf(primary.name);
+  const { store, changeLog } = collection;
+  await collection.settle();
+  const source = await readMeta(store, 'source');
+  const { acceptWrites } = writer.options;
+  const sourceIfCurrent = (): SourcePosition | undefined =>
+    source?.at === changeLog.position.sequence ? source : undefined;
+  const resumable = acceptWrites ? source : sourceIfCurrent();
+  // A checkpoint of the primary shares its history, so its own position is one there too.
+  const position = await firstKnown(link, [...(resumable?.epoch ? [resumable] : []), changeLog.position]);
+  const isMixed = acceptWrites || source?.isMixed || undefined;
+  if (!position)
+    return copySnapshot(link, { collection, heldAt: () => (!isMixed && sourceIfCurrent()) || changeLog.position });
+  await takeChanges(link, collection, { ...position, isMixed }).catch((error) => {
+    if (!collection.closing.aborted) unlessGone(error);
+  });
 }
 
 function unlessGone(error: unknown): undefined {
@@ -55,9 +63,10 @@ async function firstKnown(
   return undefined;
 }
 
-async function takeChanges(link: Link, start: SourcePosition): Promise<void> {
-  const { primary, writer, signal, batchSize, updateInterval } = link;
-  const collection = await writer.writerOf(primary.name);
+async function takeChanges(link: Link, collection: CollectionWriter, start: SourcePosition): Promise<void> {
+  const { primary, writer, batchSize, updateInterval } = link;
+  // A copy that is set aside should not have to wait for a long poll to end.
+  const signal = AbortSignal.any([link.signal, collection.closing]);
   let position = start;
   /** Holds a large load until all of it is here, so that a secondary that is promoted never has half of one. */
   let spool: Spool | undefined;
@@ -90,7 +99,7 @@ async function takeChanges(link: Link, start: SourcePosition): Promise<void> {
   }
 }
 
-async function copySnapshot(link: Link, held: HeldAt | undefined): Promise<void> {
+async function copySnapshot(link: Link, old: OldCopy | undefined): Promise<void> {
   const { primary, writer, signal, log } = link;
   const { directory } = writer.options;
   const folder = directory.temporary();
@@ -98,17 +107,19 @@ async function copySnapshot(link: Link, held: HeldAt | undefined): Promise<void>
   try {
     // The primary first finishes any load that it is applying, however long that takes.
     await receiveSnapshot(await primary.send('GET', '/snapshot', { signal, idleSeconds: 3600 }), folder);
-    const epochAt = await markAsCopy(link, folder);
-    const old = directory.replacedOf(primary.name);
-    await writer.replace(primary.name, folder, old);
+    const epochAt = await markAsCopy(link, folder).catch((cause) => {
+      if (!hasCode(cause, 'damaged')) throw cause;
+      throw new SpinifexError('corrupt', `The primary's snapshot is damaged. ${cause.message}`, { cause });
+    });
+    // One that has been reopened or set aside meanwhile may hold anything.
+    const isKnown = old && !old.collection.closing.aborted;
+    const replaced = await writer.replace(primary.name, folder);
+    if (!replaced) return;
     // Only now that it is closed can no more be written to it.
-    const heldAt = held?.();
-    if (heldAt?.epoch && heldAt.epoch === epochAt(heldAt.sequence)) await moveFolder(old, folder);
-    else if (existsSync(old)) {
-      log.warn(
-        `Collection ${primary.name} may have held captures or rules that its primary lacks. It has been moved to ${old}`,
-      );
-    }
+    const heldAt = isKnown ? old.heldAt() : undefined;
+    if (heldAt?.epoch && heldAt.epoch === epochAt(heldAt.sequence)) return await moveFolder(replaced, folder);
+    const reason = old ? 'may have held captures or rules that its primary lacks' : 'was damaged';
+    log.warn(`Collection ${primary.name} ${reason}. It has been moved to ${replaced}`);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -119,14 +130,17 @@ async function markAsCopy({ writer }: Link, folder: string): Promise<(sequence: 
   const store = await writer.options.engine.open(folder);
   try {
     const format = await readMeta(store, 'format');
-    if (!format) throw new SpinifexError('corrupt', 'The snapshot holds no collection');
+    if (!format) throw new SpinifexError('damaged', 'It holds no collection');
     checkFormat(format, writer.options.fuzzyRules);
+    // A primary may not have noticed its own damage, which must not take the place of a sound copy.
+    await readThrough(store);
     const at = (await readMeta(store, 'applied')) ?? 0;
     const epochs = await readMeta(store, 'epochs');
     const epochAt = (sequence: number): string | undefined =>
       sequence > at ? undefined : epochs?.findLast(({ from }) => from <= sequence)?.id;
     await store.write([metaWrite('source', { sequence: at, epoch: epochAt(at), at })]);
     await store.flush();
+    await writeHead(folder, at);
     return epochAt;
   } finally {
     await store.close();

@@ -6,6 +6,7 @@ import { SpinifexError } from '../errors.ts';
 import { makeFolder, sync } from '../journal/durable-files.ts';
 import { encodeFrame, type Frame, receiveFrames } from '../journal/frames.ts';
 import { lazyPackage } from '../lazy-package.ts';
+import { STORE_FOLDER } from '../store/store.ts';
 
 const snappy = lazyPackage<typeof import('snappy')>('snappy');
 
@@ -33,13 +34,11 @@ export async function* receiveChanges(chunks: AsyncIterable<Buffer>): AsyncGener
 
 /** Each frame holds a file's path and its next bytes, which are compressed already. An empty frame ends them. */
 export async function* encodeSnapshot(folder: string): AsyncGenerator<Uint8Array[]> {
-  for (const part of await readdir(folder)) {
-    for (const name of await readdir(join(folder, part))) {
-      const path = Buffer.from(`${part}/${name}`);
-      yield encodeFrame({ batches: [path], continued: true });
-      for await (const chunk of createReadStream(join(folder, part, name), { highWaterMark: 1024 * 1024 })) {
-        yield encodeFrame({ batches: [path, chunk], continued: true });
-      }
+  for (const name of await readdir(join(folder, STORE_FOLDER))) {
+    const path = Buffer.from(`${STORE_FOLDER}/${name}`);
+    yield encodeFrame({ batches: [path], continued: true });
+    for await (const chunk of createReadStream(join(folder, STORE_FOLDER, name), { highWaterMark: 1024 * 1024 })) {
+      yield encodeFrame({ batches: [path, chunk], continued: true });
     }
   }
   yield encodeFrame({ batches: [], continued: false });

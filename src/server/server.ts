@@ -32,12 +32,15 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   const revisions = new Revisions();
   const forget = async (name: string): Promise<void> =>
     void (await Promise.all(threads.map((thread) => thread.forget(name))));
+  const doubtRules = async (name: string, inDoubt: boolean): Promise<void> =>
+    void (await Promise.all(threads.map((thread) => thread.doubtRules(name, inDoubt))));
   const options = {
     ...settings,
     ...parts,
     fuzzyRules: fingerprint,
     followed: primaries.map(({ name }) => name),
     forget,
+    doubtRules,
   };
   const writer = await (settings.store
     ? startClusterWriter(settings.store, revisions, options)

@@ -17,6 +17,8 @@ export interface Settings extends HttpSettings, RocksOptions {
   /** MongoDB's address, if the index is there. It may hold a password. */
   readonly store: string | undefined;
   readonly threads: number;
+  /** How many seconds the requests under way get to finish at a stop. */
+  readonly stopTimeout: number;
   /** The YAML of the fuzzy rules. */
   readonly fuzzyRules: string | undefined;
   readonly primaryToken: string | undefined;

@@ -1,12 +1,14 @@
 import type { RocksDatabase } from '@harperfast/rocksdb-js';
-import { loadBinding, translateFailure } from './rocksdb-binding.ts';
-import { estimateIn, RAW_ENCODING, RocksScan } from './rocksdb-scan.ts';
+import { loadBinding } from './rocksdb-binding.ts';
+import { translateOpenFailure } from './rocksdb-failures.ts';
+import { estimateIn, RAW_ENCODING, RocksScan, sizeOfFamily } from './rocksdb-scan.ts';
 import type { KeyRange, Row, Scan } from './store.ts';
 
 /** Another program's database, opened without changing a file. A column family that it lacks is empty. */
 export interface ForeignDatabase {
   scan(family: string, range: KeyRange): Scan;
   estimateCount(family: string, range?: KeyRange): number;
+  size(): number;
   property(name: string): string | undefined;
   close(): void;
 }
@@ -36,11 +38,12 @@ export async function openForeign(path: string, maxOpenFiles: number): Promise<F
     return {
       scan: (name, range) => (families.has(name) ? new RocksScan(families.get(name) as RocksDatabase, range) : EMPTY),
       estimateCount: (name, range) => estimateIn(families.get(name), range),
+      size: () => [...families.values()].reduce((total, family) => total + sizeOfFamily(family), 0),
       property: (name) => main.getDBProperty(name),
       close,
     };
   } catch (error) {
     close();
-    throw translateFailure(error);
+    throw translateOpenFailure(error);
   }
 }

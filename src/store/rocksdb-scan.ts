@@ -1,6 +1,6 @@
 import type { RocksDatabase } from '@harperfast/rocksdb-js';
 import { viewOf } from '../bytes/byte-writer.ts';
-import { translateFailure } from './rocksdb-binding.ts';
+import { translateFailure } from './rocksdb-failures.ts';
 import { RowPacker } from './row-packer.ts';
 import type { KeyRange, Row, Scan } from './store.ts';
 
@@ -37,17 +37,21 @@ export class RocksScan implements Scan {
 
   constructor(family: RocksDatabase, { from, below, reverse = false, bulk = false }: KeyRange) {
     if (from !== undefined && below !== undefined && from >= below) return;
-    // In reverse `start` is the high key, yet the two flags still govern the low and the high bound.
-    const entries = family.getRange({
-      start: reverse ? below : from,
-      end: reverse ? from : below,
-      exclusiveStart: false,
-      inclusiveEnd: false,
-      reverse,
-      fillCache: !bulk,
-      asyncIO: false,
-    });
-    this.#iterator = entries[Symbol.iterator]();
+    try {
+      // In reverse `start` is the high key, yet the two flags still govern the low and the high bound.
+      const entries = family.getRange({
+        start: reverse ? below : from,
+        end: reverse ? from : below,
+        exclusiveStart: false,
+        inclusiveEnd: false,
+        reverse,
+        fillCache: !bulk,
+        asyncIO: false,
+      });
+      this.#iterator = entries[Symbol.iterator]();
+    } catch (error) {
+      throw translateFailure(error);
+    }
   }
 
   get done(): boolean {
@@ -89,4 +93,10 @@ export class RocksScan implements Scan {
 export function estimateIn(family: RocksDatabase | undefined, range?: KeyRange): number {
   if (!family || !range) return family?.getEstimatedKeyCount() ?? 0;
   return family.estimateCount({ start: range.from ?? '\0', end: range.below ?? '\xff' }).count;
+}
+
+/** The bytes that a column family takes in tables, in blob files and in write buffers. */
+export function sizeOfFamily(family: RocksDatabase): number {
+  const properties = ['live-sst-files-size', 'live-blob-file-size', 'cur-size-all-mem-tables'];
+  return properties.reduce((total, name) => total + Number(family.getDBProperty(`rocksdb.${name}`) ?? 0), 0);
 }

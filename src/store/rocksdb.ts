@@ -1,20 +1,24 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RocksDatabase, Transaction } from '@harperfast/rocksdb-js';
 import { SpinifexError } from '../errors.ts';
 import { quantilesBy } from './quantiles.ts';
-import { loadBinding, translateFailure } from './rocksdb-binding.ts';
+import { loadBinding } from './rocksdb-binding.ts';
+import { translateFailure, translateOpenFailure } from './rocksdb-failures.ts';
 import { ReadAhead } from './rocksdb-read-ahead.ts';
 import type { FamilyAddress } from './rocksdb-reader-thread.ts';
-import { estimateIn, RAW_ENCODING, RocksScan } from './rocksdb-scan.ts';
+import { releaseWithoutFlush } from './rocksdb-release.ts';
+import { estimateIn, RAW_ENCODING, RocksScan, sizeOfFamily } from './rocksdb-scan.ts';
 import {
   type Engine,
   type Key,
   type KeyRange,
+  type LocalStore,
   type Scan,
   SPACES,
   type Space,
-  type Store,
+  STORE_FOLDER,
+  type Stoppage,
   type Write,
 } from './store.ts';
 
@@ -30,7 +34,8 @@ export interface RocksOptions {
   readonly readAhead?: 'at once' | 'at the first scan';
 }
 
-const FOLDER = 'rocksdb';
+/** RocksDB's severity from which `resume` cannot clear an error. */
+const FATAL = 3;
 const MIB = 1024 * 1024;
 /** Memory for writes that have not reached a table yet, for all collections together. */
 const WRITE_BUFFERS = 128 * MIB;
@@ -69,17 +74,16 @@ export async function rocksEngine(options: RocksOptions): Promise<Engine> {
   }
 
   return {
-    holdsStore: (collectionFolder) => existsSync(join(collectionFolder, FOLDER, 'CURRENT')),
     async open(collectionFolder, readOnly = false) {
-      mkdirSync(collectionFolder, { recursive: true });
-      const path = join(collectionFolder, FOLDER);
+      if (!readOnly) mkdirSync(collectionFolder, { recursive: true });
+      const path = join(collectionFolder, STORE_FOLDER);
       const opened = new Map<Space, RocksDatabase>();
       try {
         for (const space of SPACES)
           opened.set(space, RocksDatabase.open(path, { ...familyOptions(space), ...RAW_ENCODING, readOnly }));
       } catch (error) {
         for (const family of opened.values()) family.close();
-        throw translateFailure(error);
+        throw translateOpenFailure(error);
       }
       return new RocksStore(
         Object.fromEntries(opened) as Record<Space, RocksDatabase>,
@@ -91,7 +95,7 @@ export async function rocksEngine(options: RocksOptions): Promise<Engine> {
 }
 
 /** One column family for each key space. */
-class RocksStore implements Store {
+class RocksStore implements LocalStore {
   readonly #families: Record<Space, RocksDatabase>;
   /** The captures' family, which also stands for the database as a whole. */
   readonly #database: RocksDatabase;
@@ -110,6 +114,7 @@ class RocksStore implements Store {
   }
 
   async get(space: Space, key: Key): Promise<Buffer | undefined> {
+    this.#checkOpen();
     try {
       return this.#families[space].getBinarySync(key) as Buffer | undefined;
     } catch (error) {
@@ -119,9 +124,13 @@ class RocksStore implements Store {
 
   scan(space: Space, range: KeyRange): Scan {
     // The other thread opens the database by its path, where another may be by now.
-    if (this.#isClosed) throw new SpinifexError('unavailable', 'The collection was closed');
+    this.#checkOpen();
     const ahead = range.bulk && space === 'captures' ? this.#readAhead?.scan(this.#address, range) : undefined;
     return ahead ?? new RocksScan(this.#families[space], range);
+  }
+
+  #checkOpen(): void {
+    if (this.#isClosed) throw new SpinifexError('unavailable', 'The collection was closed');
   }
 
   write(writes: readonly Write[]): Promise<void> {
@@ -169,17 +178,30 @@ class RocksStore implements Store {
   }
 
   checkpoint(collectionFolder: string): Promise<void> {
-    return this.#changing(() => this.#database.createCheckpoint(join(collectionFolder, FOLDER)));
+    return this.#changing(() => this.#database.createCheckpoint(join(collectionFolder, STORE_FOLDER)));
   }
 
-  /** Runs a change, first reviving a database that stopped taking them, as it does when the disk fills. */
   async #changing(change: () => Promise<void>): Promise<void> {
+    this.resume();
     try {
-      if (this.#database.getLastError()) {
-        this.#database.resume();
-        this.#database.setLastError(null);
-      }
       await change();
+    } catch (error) {
+      throw translateFailure(error);
+    }
+  }
+
+  get stoppage(): Stoppage | undefined {
+    const error = this.#isClosed ? null : this.#database.getLastError();
+    if (!error?.writesDisabled) return undefined;
+    return { failure: translateFailure(error), needsReopening: error.severity >= FATAL };
+  }
+
+  resume(): void {
+    this.#checkOpen();
+    if (!this.#database.getLastError()) return;
+    try {
+      this.#database.resume();
+      this.#database.setLastError(null);
     } catch (error) {
       throw translateFailure(error);
     }
@@ -191,6 +213,10 @@ class RocksStore implements Store {
 
   async estimateCount(space: Space): Promise<number> {
     return estimateIn(this.#families[space]);
+  }
+
+  async size(): Promise<number> {
+    return SPACES.reduce((total, space) => total + sizeOfFamily(this.#families[space]), 0);
   }
 
   quantiles(count: number): Promise<Key[]> {
@@ -207,6 +233,7 @@ class RocksStore implements Store {
     try {
       for (const space of SPACES) this.#families[space].close();
     } catch (error) {
+      if (!this.#address.options.readOnly) releaseWithoutFlush(this.#database, this.#address.path);
       throw translateFailure(error);
     }
   }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Phrase } from '../bytes/phrase.ts';
 
 /** The key spaces of one collection. Their names are persisted. */
@@ -65,6 +66,8 @@ export interface Store {
   /** A number that has changed, on every thread, by the time that a write to the space finishes. Another server's takes up to a second. */
   revision(space: Space): number;
   estimateCount(space: Space): Promise<number>;
+  /** The bytes that it takes. */
+  size(): Promise<number>;
   /** Without a scan, keys that cut the captures into about `count` runs of equal size, in order. */
   quantiles(count: number): Promise<Key[]>;
   /** One of the engine's own statistics, if it has one of that name. */
@@ -76,12 +79,28 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Makes and finds stores. */
-export interface Engine {
-  holdsStore(collectionFolder: string): boolean;
-  /** Opens the store in a collection's folder, making an empty one if there is none. */
-  open(collectionFolder: string, readOnly?: boolean): Promise<Store>;
+/** Why a store has stopped taking writes. */
+export interface Stoppage {
+  readonly failure: unknown;
+  /** Whether only closing and opening it can make it take them again. */
+  readonly needsReopening: boolean;
 }
+
+/** A store in a folder on this machine. If `close` fails, writes that were not flushed are lost, but it is closed. */
+export interface LocalStore extends Store {
+  readonly stoppage: Stoppage | undefined;
+  /** Has it take writes again if it had stopped, or throws the reason why it cannot. */
+  resume(): void;
+}
+
+/** Opens stores. */
+export interface Engine {
+  /** Opens the store in a collection's folder. Unless it is read-only, that makes an empty one if there is none. */
+  open(collectionFolder: string, readOnly?: boolean): Promise<LocalStore>;
+}
+
+/** Where in a collection's folder its store is. Persisted. */
+export const STORE_FOLDER = 'rocksdb';
 
 export function keyOf(row: Row): Key {
   return row.bytes.toString('latin1', row.keyStart, row.valueStart);
@@ -131,4 +150,9 @@ export async function firstRow(store: Store, space: Space, range: KeyRange): Pro
   } finally {
     scan.close();
   }
+}
+
+/** Reads every row of some key spaces, and so checks every block that holds one. */
+export async function readThrough(store: Store, spaces: readonly Space[] = SPACES): Promise<void> {
+  for (const space of spaces) for await (const _ of slicesOf(store.scan(space, { bulk: true }))) await nextTurn();
 }

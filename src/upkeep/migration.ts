@@ -5,13 +5,14 @@ import type { Store, Write } from '../store/store.ts';
 
 /** A collection that may not exist yet. */
 export interface Target {
-  open(): Promise<Store>;
+  /** If there is none, it is made. A store that can appear with `firstWrites` in it does so. */
+  open(firstWrites: readonly Write[]): Promise<Store>;
   discard(): Promise<void>;
 }
 
 export interface Reporter {
-  onPhase(name: string, total: number, done: number): void;
-  onProgress(captures: number): void;
+  onPhase(name: string, total: number, done: number, unit?: 'captures' | 'bytes'): void;
+  onProgress(amount: number): void;
 }
 
 export interface Migration extends Reporter {
@@ -43,7 +44,8 @@ export async function begin<Progress>(
   start: Progress,
   firstWrites: readonly Write[],
 ): Promise<{ target: Store; progress: Progress } | undefined> {
-  const target = await migration.target.open();
+  const opening = [progressMark(origin, start), ...firstWrites];
+  const target = await migration.target.open(opening);
   const unfinished = await readMeta(target, 'unfinished');
   if (unfinished?.command === 'migrate') {
     if (unfinished.origin === origin) return { target, progress: unfinished.progress as Progress };
@@ -56,7 +58,7 @@ export async function begin<Progress>(
     if ((await readMeta(target, 'migratedFrom')) === origin) return undefined;
     throw new SpinifexError('incompatible', 'The target has a collection of this name already');
   }
-  await target.write([progressMark(origin, start), ...firstWrites]);
+  await target.write(opening);
   await target.flush();
   return { target, progress: start };
 }

@@ -8,7 +8,7 @@ import { recordsOf } from '../collection/access/records.ts';
 import { Aliases } from '../collection/aliases.ts';
 import { FileNames } from '../collection/file-names.ts';
 import { messageOf, quote } from '../errors.ts';
-import { keyOf, type Row, SPACES, type Store, slicesOf } from '../store/store.ts';
+import { keyOf, type Row, readThrough, SPACES, type Store, slicesOf } from '../store/store.ts';
 import type { Reporter } from './migration.ts';
 
 export interface Findings {
@@ -49,8 +49,7 @@ export async function verifyStore(
     for (const { id, policyId } of rules) if (!policies.has(policyId ?? -1)) onProblem(`rule ${id} has no policy`);
     findings.rules += rules.length;
   }
-  for (const space of isInPlace ? [] : SPACES.slice(1))
-    for await (const _ of slicesOf(store.scan(space, { bulk: true })));
+  if (!isInPlace) await readThrough(store, SPACES.slice(1));
   return findings;
 }
 

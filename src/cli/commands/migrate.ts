@@ -8,7 +8,7 @@ import { copyCollection } from '../../upkeep/copy.ts';
 import type { Migration, Outcome, Target } from '../../upkeep/migration.ts';
 import { FuzzyRules } from '../../urlkey/fuzzy-rules.ts';
 import { repeatable } from '../flags.ts';
-import { forEachCollection, MAX_OPEN_FILES } from '../offline.ts';
+import { chosen, forEachCollection, MAX_OPEN_FILES } from '../offline.ts';
 import { type Place, placeAt } from '../places.ts';
 import { count, timeTaken } from '../progress.ts';
 import { compressionFlag, fuzzyRulesFlag } from '../server-flags.ts';
@@ -40,11 +40,9 @@ async function migrate(from: string, to: string, { fuzzyRules, compression, coll
   if (resolve(from) === resolve(to))
     throw new SpinifexError('bad-setting', 'Migrate into another directory. The source is left as it is');
   const [source, destination] = [await placeAt(from, compression), await placeAt(to, compression)];
-  const names = await source.names();
-  const missing = collection?.find((name) => !names.includes(name));
-  if (missing) throw new SpinifexError('not-found', `The source has no collection ${missing}`);
+  const names = chosen(await source.names(), collection, 'The source');
   const { fingerprint } = FuzzyRules.parse(fuzzyRules);
-  await forEachCollection(collection ?? names, async (name, reporter) => {
+  await forEachCollection(names, async (name, reporter) => {
     const began = performance.now();
     const target = targetIn(destination, name);
     const migration: Migration = { ...reporter, target };
@@ -66,8 +64,8 @@ function targetIn(place: Place, name: string): Target & { close(): Promise<void>
   return {
     close,
     discard: () => close().then(() => place.remove(name)),
-    async open() {
-      store ??= await place.open(name);
+    async open(firstWrites) {
+      store ??= await place.open(name, firstWrites);
       return store;
     },
   };

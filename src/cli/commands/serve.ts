@@ -46,6 +46,7 @@ function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Settings 
     maxNumResults: given.maxNumResults,
     maxLoadSize: given.maxLoadSize,
     idleTimeout: given.idleTimeout,
+    stopTimeout: given.stopTimeout,
     cdx14: given.cdx14 ?? environment.CDX14 === '1',
     omitSelfRedirects: given.omitSelfRedirects ?? false,
     jsonHeader: given.jsonHeader,
@@ -67,7 +68,17 @@ async function serve(settings: Settings): Promise<void> {
     `Spinifex is serving ${withoutCredentials(settings.store ?? settings.dataDir)} at ${server.url}${alsoPublic}`,
   );
   await stopping;
+  setTimeout(abandonStop, (settings.stopTimeout + CLOSING_SECONDS) * 1000).unref();
   await server.stop();
+}
+
+/** How long the collections get to close, after the requests have had their time. */
+const CLOSING_SECONDS = 30;
+
+/** An ordinary exit would wait for RocksDB. The journals have all that was acknowledged. */
+function abandonStop(): void {
+  console.error('spinifex: The collections did not close in time. The next start will recover them');
+  process.kill(process.pid, 'SIGKILL');
 }
 
 /** A terminal and npm may both pass on one Ctrl-C, so only a signal after a pause counts as a second. */

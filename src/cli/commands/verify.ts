@@ -1,11 +1,15 @@
-import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { checkFinished, checkFormat, readMeta } from '../../collection/meta.ts';
+import { entriesOf } from '../../collection/data-directory.ts';
+import { lockForReading } from '../../collection/directory-lock.ts';
+import { checkFinished } from '../../collection/meta.ts';
+import { inspectCollection } from '../../collection/write/inspection.ts';
 import type { Home } from '../../collection/write/open-collection.ts';
+import { isHalfMade } from '../../collection/write/placing.ts';
 import { SpinifexError } from '../../errors.ts';
-import { readFrames } from '../../journal/frames.ts';
+import { surveyJournal } from '../../journal/survey.ts';
 import { InPlaceStore } from '../../outbackcdx/in-place-store.ts';
+import type { Store } from '../../store/store.ts';
 import type { Reporter } from '../../upkeep/migration.ts';
 import { verifyStore } from '../../upkeep/verify.ts';
 import { collectionsIn, forEachCollection, homeAt, MAX_OPEN_FILES } from '../offline.ts';
@@ -21,41 +25,61 @@ export function defineVerify(program: Command): void {
     )
     .argument('<data-dir>')
     .addHelpText('after', '\nExample:\n  spinifex verify /srv/checkpoints/nightly')
-    .action(async (path: string) => {
-      const home = await homeAt(path);
-      await forEachCollection(collectionsIn(home), (name, reporter) => verify(home, name, reporter));
-    });
+    .action(verifyDirectory);
 }
 
-async function verify({ directory, engine }: Home, name: string, reporter: Reporter): Promise<string> {
-  const isInPlace = directory.isOutbackCdx(name);
+async function verifyDirectory(path: string): Promise<void> {
+  const home = await homeAt(path);
+  const { directory } = home;
+  if (entriesOf(directory.path)) {
+    await lockForReading(directory);
+    for (const note of unaccountedIn(home)) console.error(`spinifex: ${note}`);
+  }
+  await forEachCollection(collectionsIn(home), (name, reporter) => verify(home, name, reporter));
+}
+
+/** Says what is in a directory besides its collections. */
+function unaccountedIn({ directory }: Home): string[] {
+  const within = (folder: string, what: string): string[] =>
+    (entriesOf(folder) ?? [])
+      .filter((name) => name !== '.lock')
+      .map((name) => `${join(folder, name)} is ${what}, and was not checked`);
+  return [
+    ...directory.strayFolders().map((name) => `${directory.folderOf(name)} is not a collection, and was not checked`),
+    ...within(directory.incoming, 'a copy that was never put in place'),
+    ...within(directory.replaced, 'an old copy that is yours to delete'),
+  ];
+}
+
+async function verify(home: Home, name: string, reporter: Reporter): Promise<string> {
+  const { directory, engine } = home;
   const folder = directory.folderOf(name);
-  const store = await (isInPlace ? InPlaceStore.open(folder, MAX_OPEN_FILES) : engine.open(folder, true));
+  if (directory.isOutbackCdx(name))
+    return verifyRecords(await InPlaceStore.open(folder, MAX_OPEN_FILES), name, reporter);
+  if (await isHalfMade(home, name)) return 'it was never wholly made, and the next start clears it away';
+  const { applied } = await inspectCollection(engine, folder, checkFinished);
+  const records = await verifyRecords(await engine.open(folder, true), name, reporter);
+  const { last, head, historyDamage } = await surveyJournal(folder, applied, 'everything');
+  if (historyDamage) {
+    const advice = `Only secondaries could want that, and POST /${name}/truncate_replication discards it`;
+    throw new SpinifexError('corrupt', `${records}. ${historyDamage}. ${advice}`);
+  }
+  if (head === 'unreadable')
+    throw new SpinifexError('corrupt', `${records}. Its head file is damaged, and the next start writes it anew`);
+  if (last === applied) return records;
+  return `${records}, as is the journal, which has ${count(last - applied, 'change')} to apply at the next start`;
+}
+
+async function verifyRecords(store: Store, name: string, reporter: Reporter): Promise<string> {
   try {
-    const format = await readMeta(store, 'format');
-    if (format) checkFormat(format, format.fuzzyRules);
-    else if (!isInPlace) throw new SpinifexError('corrupt', 'It has no record of its format');
-    await checkFinished(store);
     let problems = 0;
+    const isInPlace = store instanceof InPlaceStore;
     const { captures, aliases, rules } = await verifyStore(store, isInPlace, reporter, (problem) => {
       if (problems++ < MOST_LISTED) console.error(`${name}: ${problem}`);
     });
-    const pending = (await lastFrameIn(directory.journalOf(name))) - ((await readMeta(store, 'applied')) ?? 0);
     if (problems > 0) throw new SpinifexError('corrupt', `It has ${count(problems, 'bad record')}`);
-    const more =
-      pending > 0 ? `, as is the journal, which has ${count(pending, 'change')} to apply at the next start` : '';
-    return `${count(captures, 'capture')}, ${count(aliases, 'alias')} and ${count(rules, 'rule')} are sound${more}`;
+    return `${count(captures, 'capture')}, ${count(aliases, 'alias')} and ${count(rules, 'rule')} are sound`;
   } finally {
     await store.close();
   }
-}
-
-/** Reading a frame checks it. */
-async function lastFrameIn(journal: string): Promise<number> {
-  let last = 0;
-  for (const name of (await readdir(journal).catch(() => [])).filter((one) => one.endsWith('.log')).sort()) {
-    last = Number.parseInt(name, 10) - 1;
-    for await (const _ of readFrames(join(journal, name))) last++;
-  }
-  return last;
 }

@@ -5,20 +5,36 @@ import { StoredCapture } from '../../codec/stored-capture.ts';
 import { ANY_HASH, Batch, type BatchHeading, type EntryCursor, headingOnly } from '../../journal/batch.ts';
 import { type Key, keyOf, type Store, slicesOf, startingWith, type Write } from '../../store/store.ts';
 import { accessWrites } from '../access/records.ts';
-import { Aliases, aliasWrites } from '../aliases.ts';
+import { aliasWrites, FinalTargets } from '../aliases.ts';
 import { fileWrites, readFileId, withdrawalWrites } from '../file-names.ts';
 import { fieldWrite, type IndexVersion, metaWrite, readMeta } from '../meta.ts';
-import { pacer } from '../pace.ts';
 
 /** Marks a batch whose caller has seen to its file ids, and will see to its aliases. */
 interface Prepared {
   readonly fileIds: readonly number[] | undefined;
 }
 
-/**
- * Brings batches into a store, and after them `lastly`. The writes are in an order that makes it safe
- * to start again after any of them.
- */
+/** Makes the writes of a plan, and after them `lastly`. Their order makes it safe to start again after any of them. */
+export type Plan = (lastly: readonly Write[]) => Promise<void>;
+
+/** Does all of the reading that batches need, and so all that could refuse them. It changes nothing. */
+export async function planBatches(
+  store: Store,
+  indexVersion: IndexVersion,
+  batches: readonly Batch[],
+  prepared?: Prepared,
+): Promise<Plan> {
+  const applier = new BatchApplier(store, indexVersion);
+  for (const batch of batches) await applier.take(batch, prepared);
+  return async (lastly) => {
+    const parts = [...applier.parts, lastly];
+    if (batches.every(({ isSmall, heading }) => isSmall || heading.access))
+      await store.write(parts.flatMap((part) => [...part]));
+    else for (const part of parts) await store.writeEach(part);
+  };
+}
+
+/** Brings batches into a store, and after them `lastly`. */
 export async function applyBatches(
   store: Store,
   indexVersion: IndexVersion,
@@ -26,12 +42,8 @@ export async function applyBatches(
   lastly: readonly Write[],
   prepared?: Prepared,
 ): Promise<void> {
-  const applier = new BatchApplier(store, indexVersion);
-  for (const batch of batches) await applier.take(batch, prepared);
-  const parts = [...applier.parts, lastly];
-  if (batches.every(({ isSmall, heading }) => isSmall || heading.access))
-    await store.write(parts.flatMap((part) => [...part]));
-  else for (const part of parts) await store.writeEach(part);
+  const plan = await planBatches(store, indexVersion, batches, prepared);
+  await plan(lastly);
 }
 
 /** Applies a change that has no captures, and so is the same at any index version. */
@@ -57,10 +69,12 @@ class BatchApplier {
   readonly #onePerSecond: boolean;
   /** The files that these batches are the first to name. */
   readonly #fileIds = new Map<string, number>();
+  readonly #targets: FinalTargets;
   #lastFile: number | undefined;
 
   constructor(store: Store, indexVersion: IndexVersion) {
     this.#store = store;
+    this.#targets = new FinalTargets(store);
     this.#onePerSecond = indexVersion === 3;
   }
 
@@ -147,7 +161,7 @@ class BatchApplier {
     if (entry.end === entry.valueStart) return stem;
     const ownKey = bytes.toString('latin1', entry.valueStart, entry.end);
     const { urlKey, timestamp } = parseStem(stem);
-    const { target } = await new Aliases(this.#store).groupOf(ownKey, pacer());
+    const target = await this.#targets.finalTargetOf(ownKey);
     return boundedUrlKey(target) === urlKey ? stemOf(boundedUrlKey(ownKey), timestamp) : stem;
   }
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { SpinifexError } from '../../errors.ts';
+import { hasCode, SpinifexError } from '../../errors.ts';
 import type { SourcePosition } from '../../journal/batch.ts';
 import { type Frame, sizeOf } from '../../journal/frames.ts';
 import type { Journal, Retention } from '../../journal/journal.ts';
@@ -46,6 +46,10 @@ export class ChangeLog {
   readonly #waiting = new Set<() => void>();
   /** By the frame after which history is wanted: until when, or while which snapshot is being sent. */
   readonly #holds = new Map<number, number | string>();
+  /** The history up to this frame is withheld, since some of it is damaged. */
+  #damagedThrough = 0;
+  /** Told when a secondary's poll meets damage in the journal. */
+  onDamage: (damage: SpinifexError) => void = () => {};
 
   static async open(store: Store, journal: Journal): Promise<ChangeLog> {
     return new ChangeLog(store, journal, (await readMeta(store, 'epochs')) ?? []);
@@ -89,7 +93,7 @@ export class ChangeLog {
     }
     if (after.sequence === journal.last && waitSeconds > 0) await this.#nextChange(waitSeconds);
     const trimmed = new SpinifexError('gone', 'The changes after that position are no longer kept');
-    if (after.sequence + 1 < journal.first) throw trimmed;
+    if (after.sequence + 1 < journal.first || after.sequence < this.#damagedThrough) throw trimmed;
     const epoch = this.#epochOf(after.sequence + 1);
     const frames: Frame[] = [];
     let room = size;
@@ -100,7 +104,12 @@ export class ChangeLog {
         if (room <= 0 || this.#epochOf(after.sequence + frames.length + 1) !== epoch) break;
       }
     } catch (error) {
-      throw after.sequence + 1 < journal.first ? trimmed : error;
+      if (after.sequence + 1 < journal.first) throw trimmed;
+      if (!hasCode(error, 'damaged')) throw error;
+      // Earlier positions are refused too, or a secondary would come up to the damage again and again.
+      this.#damagedThrough = journal.last;
+      this.onDamage(error);
+      throw trimmed;
     }
     if (room <= 0) this.#holds.set(after.sequence, Date.now() + HOLD_MS);
     return { frames, epoch, head: journal.last };

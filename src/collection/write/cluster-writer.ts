@@ -9,9 +9,10 @@ import { belongsToMongo } from '../../store/mongodb-failures.ts';
 import { LARGEST_VALUE, type MongoStore } from '../../store/mongodb-store.ts';
 import type { Store } from '../../store/store.ts';
 import { type Amendment, changesFor } from '../access/amendment.ts';
-import { checkCollectionName, isCollectionName } from '../data-directory.ts';
+import { checkCollectionName, isCollectionName, noSuchCollection } from '../data-directory.ts';
 import { readFileId } from '../file-names.ts';
 import { checkFinished, checkFormat, type Format, metaWrite, newFormat, readMeta } from '../meta.ts';
+import type { CollectionHealth } from '../state.ts';
 import { checkAliases } from './alias-cycles.ts';
 import { Background } from './background.ts';
 import { applyBatches, applyHeading } from './batch-applier.ts';
@@ -88,6 +89,9 @@ export class ClusterWriter implements Writer {
       const jobs = this.#jobs.names.includes(`sweep of ${name}`) ? ['sweep'] : [];
       return {
         name,
+        state: 'serving',
+        problem: null,
+        lastBackup: null,
         isInPlace: false,
         captures: await store.estimateCount('captures'),
         bytes: await store.size(),
@@ -96,6 +100,16 @@ export class ClusterWriter implements Writer {
       };
     };
     return Promise.all((await this.list()).map(statusOf));
+  }
+
+  /** MongoDB looks after its own files, so the only fault is that it cannot be reached, which throws. */
+  async faults(): Promise<CollectionHealth[]> {
+    await this.list();
+    return [];
+  }
+
+  async reportDamage(_name: string, cause: string): Promise<string> {
+    return cause;
   }
 
   async open(name: string): Promise<Format | undefined> {
@@ -148,6 +162,11 @@ export class ClusterWriter implements Writer {
     });
   }
 
+  async checkDroppable(name: string): Promise<void> {
+    checkCollectionName(name);
+    if (!(await this.open(name))) throw noSuchCollection(name);
+  }
+
   async drop(name: string): Promise<void> {
     await this.#cluster.drop(name);
     await this.#forget(name);
@@ -163,6 +182,8 @@ export class ClusterWriter implements Writer {
 
   compact = refusal('compaction', 'its compact command');
   checkpoint = refusal('backing up', 'mongodump, or snapshots of the shards');
+  checkCheckpointable = this.checkpoint;
+  noteBackup = this.checkpoint;
   position = refusal('replication and backing up', 'its replica sets, change streams and mongodump');
   changes = this.position;
   forgetHistory = this.position;

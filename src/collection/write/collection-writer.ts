@@ -1,16 +1,18 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
+import { hasCode, messageOf, noticePassingFault, SpinifexError } from '../../errors.ts';
 import { Batch, headingOnly } from '../../journal/batch.ts';
 import { sizeOf } from '../../journal/frames.ts';
+import { writeHead } from '../../journal/head.ts';
 import { Journal, type Retention } from '../../journal/journal.ts';
 import type { Spooled } from '../../journal/spool.ts';
-import type { Store } from '../../store/store.ts';
+import type { Survey } from '../../journal/survey.ts';
+import type { LocalStore } from '../../store/store.ts';
 import { type Amendment, changesFor } from '../access/amendment.ts';
 import { type Format, metaWrite, readMeta } from '../meta.ts';
 import { checkAliases, type Scratch } from './alias-cycles.ts';
 import { Background } from './background.ts';
-import { applyBatches } from './batch-applier.ts';
+import { planBatches } from './batch-applier.ts';
 import { ChangeLog } from './change-log.ts';
 import { forgetSwept, sweepSome } from './sweep.ts';
 import type { Change } from './writer.ts';
@@ -20,21 +22,22 @@ const MIB = 1024 * 1024;
 const GROUP_SIZE = 2 * MIB;
 /** The store is flushed after this much of the journal, which bounds the replay after a crash. */
 const FLUSH_SIZE = 32 * MIB;
-const RETRY_MS = 1000;
 const UPKEEP_MS = 60_000;
 
 export interface WriterParts {
-  readonly store: Store;
+  readonly store: LocalStore;
   readonly format: Format;
   readonly scratch: Scratch;
   readonly retention: Retention;
   readonly log: Logger;
+  /** Told of each failure of the disk or the store. Only `recover` tries again by itself what that left undone. */
+  readonly onFailure?: (error: unknown) => void;
 }
 
 /** Gives the changes to one collection their order: each goes to the journal, and then to the store. */
 export class CollectionWriter {
   readonly format: Format;
-  readonly store: Store;
+  readonly store: LocalStore;
   readonly changeLog: ChangeLog;
   readonly jobs: Background;
   readonly #parts: WriterParts;
@@ -43,18 +46,19 @@ export class CollectionWriter {
   #applied: number;
   /** The last frame that a crash could not undo in the store. */
   #durable: number;
-  #isClosing = false;
+  readonly #closing = new AbortController();
+  /** Whether the journal may hold a change of rules, or a withdrawal, that readers cannot see. */
+  #hasHiddenTakedown = false;
   #unflushedSize = 0;
   #queue: Promise<unknown> = Promise.resolve();
   /** Loads that will share the frame that is last in the queue. */
   #group: { batches: Uint8Array[]; size: number; done: Promise<void> } | undefined;
-  #retry: NodeJS.Timeout | undefined;
 
   /** Opens the journal, and replays what a crash left in it. */
-  static async open(journalFolder: string, parts: WriterParts): Promise<CollectionWriter> {
+  static async open(folder: string, survey: Survey, parts: WriterParts): Promise<CollectionWriter> {
     await forgetSwept(parts.store);
     const applied = (await readMeta(parts.store, 'applied')) ?? 0;
-    const journal = await Journal.open(journalFolder, applied);
+    const journal = await Journal.open(folder, survey);
     const writer = new CollectionWriter(parts, journal, await ChangeLog.open(parts.store, journal), applied);
     try {
       // The replay takes a turn like any change, so that a sweep which it starts cannot replay beside it.
@@ -71,7 +75,8 @@ export class CollectionWriter {
     this.format = parts.format;
     this.store = parts.store;
     this.changeLog = changeLog;
-    this.jobs = new Background(parts.log);
+    this.jobs = new Background(parts.log, (error) => this.#report(error));
+    changeLog.onDamage = (damage) => this.#onDamagedHistory(damage);
     this.#parts = parts;
     this.#journal = journal;
     this.#applied = this.#durable = applied;
@@ -80,6 +85,28 @@ export class CollectionWriter {
   /** The last frame that readers can see. */
   get applied(): number {
     return this.#applied;
+  }
+
+  get hasHiddenTakedown(): boolean {
+    return this.#hasHiddenTakedown && this.#applied < this.#journal.last;
+  }
+
+  /** Aborted once it begins to close. */
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Applies what a failure left in the journal, and throws unless a further change could be stored. */
+  recover(): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.probeDisk();
+      await this.store.flush();
+    });
+  }
+
+  /** Throws unless the disk would take a change now. */
+  probeDisk(): Promise<void> {
+    return this.#journal.probe();
   }
 
   /** Waits until the store holds every frame that has been committed, which after a failure it may not. */
@@ -130,24 +157,39 @@ export class CollectionWriter {
   #inTurn<T>(change: () => Promise<T>): Promise<T> {
     const result = this.#queue.then(async () => {
       let before: number | undefined;
+      if (this.closing.aborted) throw new SpinifexError('unavailable', 'The collection was closed');
       try {
+        this.store.resume();
         await this.#catchUp();
         before = this.#journal.last;
         return await change();
       } catch (error) {
-        if (this.#applied < this.#journal.last) this.#retryLater();
-        throw before === undefined || before === this.#journal.last ? noticeFullDisk(error) : committedAnyway(error);
+        this.#report(error);
+        throw before === undefined || before === this.#journal.last
+          ? noticePassingFault(error)
+          : committedAnyway(error);
       }
     });
     this.#queue = result.catch(() => {});
     return result;
   }
 
+  /** A mistake in a request is no fault of the collection's, unless it has left the store behind the journal. */
+  #report(error: unknown): void {
+    const failure = noticePassingFault(error);
+    const isSystemError = failure instanceof Error && 'syscall' in failure;
+    const isFault = isSystemError || hasCode(failure, 'damaged', 'disk-full', 'unavailable');
+    if (!this.closing.aborted && (isFault || this.#applied < this.#journal.last)) this.#parts.onFailure?.(failure);
+  }
+
   async #append(batches: readonly Uint8Array[]): Promise<void> {
+    const parsed = batches.map((batch) => new Batch(batch));
+    const apply = await this.#plan(parsed);
     await this.changeLog.beginEpoch();
-    await this.#journal.append(batches);
+    this.#hasHiddenTakedown = parsed.some(({ heading }) => heading.access || heading.withdraw);
+    await this.#journal.append(batches, { syncsHead: this.#hasHiddenTakedown });
     this.changeLog.announce();
-    await this.#apply(batches);
+    await apply();
     if (this.#unflushedSize > FLUSH_SIZE) await this.#startFlush();
   }
 
@@ -161,24 +203,29 @@ export class CollectionWriter {
 
   async #catchUp(): Promise<void> {
     if (this.#applied === this.#journal.last) return;
-    for await (const { batches } of this.#journal.framesFrom(this.#applied + 1)) await this.#apply(batches);
+    for await (const { batches } of this.#journal.framesFrom(this.#applied + 1)) {
+      const apply = await this.#plan(batches.map((batch) => new Batch(batch)));
+      await apply();
+    }
   }
 
-  async #apply(batches: readonly Uint8Array[]): Promise<void> {
-    const parsed = batches.map((batch) => new Batch(batch));
-    const at = this.#applied + 1;
-    const source = parsed.at(-1)?.heading.source;
-    const marks = [...(source ? [metaWrite('source', { ...source, at })] : []), metaWrite('applied', at)];
-    await applyBatches(this.store, this.format.indexVersion, parsed, marks);
-    if (parsed[0]?.heading.withdraw) this.#sweep();
-    this.#applied++;
-    this.#unflushedSize += sizeOf(batches);
+  /** Reads all that the next frame depends on, and gives the step that writes it. */
+  async #plan(batches: readonly Batch[]): Promise<() => Promise<void>> {
+    const plan = await planBatches(this.store, this.format.indexVersion, batches);
+    return async () => {
+      const at = this.#applied + 1;
+      const source = batches.at(-1)?.heading.source;
+      await plan([...(source ? [metaWrite('source', { ...source, at })] : []), metaWrite('applied', at)]);
+      if (batches[0]?.heading.withdraw) this.#sweep();
+      this.#applied++;
+      this.#unflushedSize += sizeOf(batches.map(({ bytes }) => bytes));
+    };
   }
 
-  /** A committed load can only go forward, so it is tried again until the disk has room. */
-  #retryLater(): void {
-    clearTimeout(this.#retry);
-    this.#retry = setTimeout(() => this.settle().catch(() => {}), RETRY_MS).unref();
+  /** Until the store is flushed, a crash would need the frames that are damaged. */
+  #onDamagedHistory(damage: SpinifexError): void {
+    this.#parts.log.error(`${damage.message}. Secondaries that need it will copy the collection afresh`);
+    this.jobs.start('trim of damaged history', () => this.forgetHistory());
   }
 
   /** Moves what has been applied from memory to tables, in the background, and then lets the journal forget it. */
@@ -210,8 +257,14 @@ export class CollectionWriter {
   /** Removes the captures of withdrawn files, a slice at a time between other changes. */
   #sweep(): void {
     this.jobs.start('sweep', async () => {
-      while (!this.#isClosing && (await this.#inTurn(() => sweepSome(this.store)))) await nextTurn();
+      while (await this.#inTurn(() => sweepSome(this.store)).catch((error) => this.#unlessClosing(error)))
+        await nextTurn();
     });
+  }
+
+  #unlessClosing(error: unknown): false {
+    if (this.closing.aborted) return false;
+    throw error;
   }
 
   /** Returns false if a compaction is already running. */
@@ -231,26 +284,42 @@ export class CollectionWriter {
   checkpoint(folder: string): Promise<void> {
     return this.#inTurn(async () => {
       await this.store.checkpoint(folder);
+      await writeHead(folder, this.#applied);
       this.changeLog.holdFor(folder);
     });
   }
 
+  /** The change under way is finished, and those that wait are refused. */
   async #stopWork(): Promise<void> {
-    this.#isClosing = true;
+    this.#closing.abort();
     clearInterval(this.#upkeep);
     this.changeLog.announce();
     await this.jobs.finished('sweep');
     await this.#queue;
-    clearTimeout(this.#retry);
+    await this.jobs.finished('flush');
+    await this.jobs.finished('trim');
+    await this.#journal.seal().catch(() => this.#journal.close());
   }
 
-  /** Does not wait for a compaction, which closing the store cancels. */
+  /**
+   * Does not wait for a compaction, which closing the store cancels. If the store cannot be flushed, it is closed
+   * all the same, and the journal has what it lacks.
+   */
   async close(): Promise<void> {
     await this.#stopWork();
-    await this.jobs.finished('flush');
-    await this.#startFlush();
-    await this.jobs.finished('flush');
-    await this.store.close();
+    try {
+      await this.store.flush();
+      await this.changeLog.trim(this.#applied, this.#parts.retention);
+    } catch (error) {
+      this.#parts.log.warn(`It is closed without a flush, and its journal is kept: ${messageOf(error)}`);
+    }
+    await this.store.close().catch((error) => this.#parts.log.warn(`It did not close cleanly: ${messageOf(error)}`));
+  }
+
+  /** Closes it and keeps all of its journal, from which a repair may yet take what the store has lost. */
+  async closeDamaged(): Promise<void> {
+    await this.#stopWork();
+    await this.store.close().catch(() => {});
   }
 }
 
@@ -260,7 +329,8 @@ function onlyAddsCaptures(batch: Uint8Array): boolean {
 }
 
 function committedAnyway(cause: unknown): SpinifexError {
-  const failure = noticeFullDisk(cause);
+  const failure = noticePassingFault(cause);
+  if (hasCode(failure, 'damaged')) return failure;
   const code = failure instanceof SpinifexError ? failure.code : 'unavailable';
   const message = `${messageOf(failure)}. The change is in the journal, and will be applied in full once that is mended`;
   return new SpinifexError(code, message, { cause });

@@ -1,6 +1,6 @@
 import { IndexReader } from '../../cdx/index-reader.ts';
 import { plainText } from '../../cdx/plain-text.ts';
-import { noticeFullDisk, SpinifexError } from '../../errors.ts';
+import { noticePassingFault, SpinifexError } from '../../errors.ts';
 import { BATCH_SIZE, BatchBuilder } from '../../journal/batch-builder.ts';
 import { Spool } from '../../journal/spool.ts';
 import type { Canonicaliser } from '../../urlkey/canonicaliser.ts';
@@ -64,7 +64,7 @@ export async function load(
     await commit(spool ? { spooled: await spool.finish(batch), addsAliases: builder.addsAliases } : { batch });
     return { records: reader.records, skipped, problems };
   } catch (error) {
-    throw noticeFullDisk(error);
+    throw noticePassingFault(error);
   } finally {
     await spool?.discard();
   }

@@ -1,15 +1,21 @@
 import { rm } from 'node:fs/promises';
-import { messageOf, noticeFullDisk, SpinifexError } from '../../errors.ts';
+import { noticePassingFault, SpinifexError } from '../../errors.ts';
 import type { SourcePosition } from '../../journal/batch.ts';
-import { makeFolder, moveFolder } from '../../journal/durable-files.ts';
+import { makeFolder } from '../../journal/durable-files.ts';
 import { InPlaceStore, readOnlyRefusal } from '../../outbackcdx/in-place-store.ts';
 import type { Amendment } from '../access/amendment.ts';
-import { checkCollectionName, isCollectionName, noSuchCollection } from '../data-directory.ts';
-import { checkFinished, checkFormat, type Format, type IndexVersion, newFormat } from '../meta.ts';
+import { checkCollectionName, noSuchCollection } from '../data-directory.ts';
+import { lockForWriting } from '../directory-lock.ts';
+import { noteBackup, readLastBackup } from '../last-backup.ts';
+import { checkFinished, checkFormat, type Format, type IndexVersion, metaWrite, newFormat } from '../meta.ts';
+import { type CollectionHealth, REMEDIES } from '../state.ts';
 import { checkAliases } from './alias-cycles.ts';
-import type { Changes, ChangesRequest } from './change-log.ts';
+import { type Changes, type ChangesRequest, freshHistory } from './change-log.ts';
 import { CollectionWriter } from './collection-writer.ts';
+import type { Check } from './inspection.ts';
 import { type Home, openCollection } from './open-collection.ts';
+import { clearHalfMade, finishMoves, makeCollection, removeCollection, replaceCollection } from './placing.ts';
+import { type OpenCollection, Supervisor } from './supervisor.ts';
 import type { Change, CollectionStatus, Writer } from './writer.ts';
 
 export interface WriterOptions extends Home {
@@ -26,34 +32,28 @@ export interface LocalWriterOptions extends WriterOptions {
   /** The collections that follow a primary. */
   readonly followed: readonly string[];
   readonly acceptWrites: boolean;
-}
-
-interface InPlace {
-  readonly format: Format;
-  readonly store: InPlaceStore;
-  close(): Promise<void>;
+  /** Has every thread refuse, or again allow, to show a collection at an access point. */
+  doubtRules(name: string, inDoubt: boolean): Promise<void>;
 }
 
 /** Owns a data directory: opens, creates, changes and closes its collections. */
 export class LocalWriter implements Writer {
   readonly options: LocalWriterOptions;
-  readonly #open = new Map<string, Promise<CollectionWriter | InPlace>>();
+  readonly #supervisors = new Map<string, Promise<Supervisor>>();
   /** The collections that are being dropped or replaced. */
   readonly #leaving = new Set<string>();
   #isStopping = false;
+  #unlock: (() => void) | undefined;
 
-  /** Opens every collection, so that one that cannot be served stops the start and not a later request. */
+  /** Opens every collection, so that an operator's mistake stops the start and not a later request. */
   static async start(options: LocalWriterOptions): Promise<LocalWriter> {
     const writer = new LocalWriter(options);
-    await makeFolder(options.directory.path);
     try {
-      for (const name of await writer.list()) await writer.open(name);
-      for (const name of options.followed) if (writer.#isOutbackCdx(name)) throw readOnlyRefusal();
+      await writer.#start();
     } catch (error) {
       await writer.close();
       throw error;
     }
-    await rm(options.directory.spool, { recursive: true, force: true });
     return writer;
   }
 
@@ -61,47 +61,80 @@ export class LocalWriter implements Writer {
     this.options = options;
   }
 
+  async #start(): Promise<void> {
+    const { directory, followed, log } = this.options;
+    await makeFolder(directory.path);
+    const found = directory.names();
+    // Nothing is written to a directory that is all OutbackCDX's, so it may be read-only, or shared.
+    if (found.length === 0 || !found.every((name) => directory.isOutbackCdx(name))) {
+      this.#unlock = await lockForWriting(directory);
+      await finishMoves(this.options);
+    }
+    for (const name of directory.strayFolders().filter((one) => one !== 'lost+found'))
+      log.warn(`The folder ${directory.folderOf(name)} holds no collection, and is not served`);
+    for (const name of directory.names()) {
+      await clearHalfMade(this.options, name);
+      if (this.exists(name)) await this.#supervisorOf(name);
+    }
+    for (const name of followed) if (this.#isOutbackCdx(name)) throw readOnlyRefusal();
+    await rm(directory.spool, { recursive: true, force: true });
+  }
+
   async list(): Promise<string[]> {
-    return this.options.directory.names().filter((name) => this.exists(name));
+    const held = this.options.directory.names();
+    // A damaged collection whose folder has been moved away is still set aside.
+    const damaged = (await this.#started()).map(({ health }) => health).filter(({ state }) => state === 'damaged');
+    return [...new Set([...held, ...damaged.map(({ name }) => name)])].sort();
   }
 
   exists(name: string): boolean {
-    const { directory, engine } = this.options;
-    if (this.#open.has(name)) return true;
-    return isCollectionName(name) && (engine.holdsStore(directory.folderOf(name)) || directory.isOutbackCdx(name));
+    return this.#supervisors.has(name) || this.options.directory.holds(name);
+  }
+
+  async isDamaged(name: string): Promise<boolean> {
+    return this.exists(name) && (await this.#supervisorOf(name)).health.state === 'damaged';
   }
 
   /** A new collection must not appear in a directory that is all OutbackCDX's. */
   #isOutbackCdx(name: string): boolean {
     const { directory } = this.options;
-    const others = this.exists(name) ? [name] : [...this.#open.keys()];
+    const others = this.exists(name) ? [name] : [...this.#supervisors.keys()];
     return others.length > 0 && others.every((other) => directory.isOutbackCdx(other));
   }
 
-  async status(): Promise<CollectionStatus[]> {
-    const statuses: CollectionStatus[] = [];
+  /** It also opens the collections that have been put in the directory since the start. */
+  async #all(): Promise<Supervisor[]> {
+    const all: Supervisor[] = [];
     for (const name of await this.list()) {
-      const collection = await this.#collection(name).catch(() => undefined);
-      if (!collection) continue;
-      const { store } = collection;
-      const property = (suffix: string): number => Number(store.property(`rocksdb.${suffix}`) ?? 0);
-      const bytes = property('live-sst-files-size') + property('cur-size-all-mem-tables');
-      const isStalled = property('is-write-stopped') + property('actual-delayed-write-rate') > 0;
-      const jobs = collection instanceof CollectionWriter ? collection.jobs.names : [];
-      statuses.push({
-        name,
-        isInPlace: store instanceof InPlaceStore,
-        captures: await store.estimateCount('captures'),
-        bytes,
-        isStalled,
-        jobs,
-      });
+      const supervisor = this.exists(name) && (await this.#supervisorOf(name).catch(() => undefined));
+      if (supervisor) all.push(supervisor);
+    }
+    return all;
+  }
+
+  async faults(): Promise<CollectionHealth[]> {
+    return (await this.#all()).map(({ health }) => health).filter(({ state }) => state !== 'serving');
+  }
+
+  async status(): Promise<CollectionStatus[]> {
+    const { directory } = this.options;
+    const statuses: CollectionStatus[] = [];
+    for (const supervisor of await this.#all()) {
+      const { name } = supervisor.health;
+      const lastBackup = await readLastBackup(directory.folderOf(name));
+      const isInPlace = directory.isOutbackCdx(name);
+      statuses.push({ ...supervisor.health, isInPlace, ...(await figuresOf(supervisor.current)), lastBackup });
     }
     return statuses;
   }
 
+  async reportDamage(name: string, cause: string, requestBegan: number): Promise<string> {
+    const supervisor = await this.#supervisors.get(name);
+    return supervisor?.onDamage(new SpinifexError('damaged', cause), requestBegan).message ?? cause;
+  }
+
   async open(name: string): Promise<Format | undefined> {
-    if (this.exists(name)) return (await this.#collection(name)).format;
+    if (this.exists(name)) return (await this.#supervisorOf(name)).collection.format;
     if (!this.options.followed.includes(name)) return undefined;
     throw new SpinifexError('unavailable', `Collection ${name} has not been copied from its primary yet`);
   }
@@ -143,6 +176,16 @@ export class LocalWriter implements Writer {
     return folder;
   }
 
+  async checkCheckpointable(name: string): Promise<void> {
+    if (!this.exists(name)) throw noSuchCollection(name);
+    if (this.#isOutbackCdx(name)) throw readOnlyRefusal();
+  }
+
+  async noteBackup(name: string, time: string): Promise<void> {
+    await this.writerOf(name);
+    await noteBackup(this.options.directory.folderOf(name), time);
+  }
+
   async position(name: string): Promise<SourcePosition> {
     const { changeLog, applied } = await this.writerOf(name);
     return changeLog.positionAt(applied);
@@ -156,30 +199,36 @@ export class LocalWriter implements Writer {
     await (await this.writerOf(name)).forgetHistory();
   }
 
-  async drop(name: string): Promise<void> {
+  /** A secondary may drop its copy only if that is damaged. */
+  async checkDroppable(name: string): Promise<void> {
+    if (!this.#isOutbackCdx(name) && (await this.isDamaged(name))) return;
+    await this.checkWritable(name);
     if (this.options.followed.includes(name))
       throw new SpinifexError('forbidden', `Collection ${name} follows a primary`);
-    await this.writerOf(name);
-    const old = this.options.directory.temporary();
-    await this.replace(name, undefined, old);
-    await rm(old, { recursive: true, force: true });
+    if (!this.exists(name)) throw noSuchCollection(name);
   }
 
-  /** Puts another folder, or nothing, in a collection's place. Any that is there moves to `old`. */
-  async replace(name: string, replacement: string | undefined, old: string): Promise<void> {
-    const { directory, forget } = this.options;
-    const collection = this.exists(name) ? await this.writerOf(name) : undefined;
+  async drop(name: string): Promise<void> {
+    const { directory } = this.options;
+    await this.checkDroppable(name);
+    // On a full disk this fails first, and leaves the collection open.
+    await makeFolder(directory.spool);
+    await this.#whileClosed(name, () => removeCollection(directory, name));
+  }
+
+  /** Puts a copy in a collection's place, and gives where the old one went, if there was one. */
+  replace(name: string, copy: string): Promise<string | undefined> {
+    return this.#whileClosed(name, () => replaceCollection(this.options.directory, name, copy));
+  }
+
+  /** Whatever has the name afterwards is opened when it is next wanted. */
+  async #whileClosed<T>(name: string, work: () => Promise<T>): Promise<T> {
     if (this.#leaving.has(name)) throw noSuchCollection(name);
     this.#leaving.add(name);
     try {
-      // A store that fails to close, as on a full disk, cannot be opened again. This fails first, and leaves it open.
-      await collection?.settle();
-      await collection?.store.flush();
-      await forget(name);
-      this.#open.delete(name);
-      await collection?.close();
-      if (collection) await moveFolder(directory.folderOf(name), old);
-      if (replacement) await moveFolder(replacement, directory.folderOf(name));
+      await (await this.#supervisors.get(name)?.catch(() => undefined))?.close();
+      this.#supervisors.delete(name);
+      return await work();
     } finally {
       this.#leaving.delete(name);
     }
@@ -188,55 +237,86 @@ export class LocalWriter implements Writer {
   /** Given an index version, it makes the collection if there is none. */
   async writerOf(name: string, indexVersion?: IndexVersion): Promise<CollectionWriter> {
     if (!indexVersion && !this.exists(name)) throw noSuchCollection(name);
-    const collection = await this.#collection(name, indexVersion);
+    const { collection } = await this.#supervisorOf(name, indexVersion);
     if (collection instanceof CollectionWriter) return collection;
     throw readOnlyRefusal();
   }
 
-  #collection(name: string, indexVersion = this.options.indexVersion): Promise<CollectionWriter | InPlace> {
+  async #supervisorOf(name: string, indexVersion?: IndexVersion): Promise<Supervisor> {
     if (this.#leaving.has(name))
-      return Promise.reject(new SpinifexError('unavailable', `Collection ${name} is being dropped or replaced`));
-    let collection = this.#open.get(name);
-    if (!collection) {
-      collection = this.#openOrCreate(name, indexVersion).catch((cause) => {
-        this.#open.delete(name);
-        const failure = noticeFullDisk(cause);
-        const code = failure instanceof SpinifexError ? failure.code : 'unavailable';
-        throw new SpinifexError(code, `Cannot open collection ${name}. ${messageOf(failure)}`, { cause });
+      throw new SpinifexError('unavailable', `Collection ${name} is being dropped or replaced`);
+    let supervisor = this.#supervisors.get(name);
+    if (!supervisor) {
+      supervisor = this.#supervise(name, indexVersion).catch((error) => {
+        this.#supervisors.delete(name);
+        throw noticePassingFault(error);
       });
-      this.#open.set(name, collection);
+      this.#supervisors.set(name, supervisor);
     }
-    return collection;
+    return supervisor;
   }
 
-  async #openOrCreate(name: string, indexVersion: IndexVersion): Promise<CollectionWriter | InPlace> {
-    const { directory, fuzzyRules, maxOpenFiles } = this.options;
-    const fresh = newFormat(indexVersion, fuzzyRules);
-    if (directory.isOutbackCdx(name)) {
-      const store = await InPlaceStore.open(directory.folderOf(name), maxOpenFiles);
-      return { store, format: { ...fresh, isInPlace: true }, close: () => store.close() };
-    }
-    return openCollection(this.options, name, fresh, async (store, format) => {
-      await checkFinished(store);
-      checkFormat(format, fuzzyRules);
+  async #supervise(name: string, indexVersion: IndexVersion | undefined): Promise<Supervisor> {
+    const { directory, followed, fuzzyRules, log, forget, doubtRules } = this.options;
+    if (indexVersion && !directory.holds(name))
+      await makeCollection(this.options, name, [
+        metaWrite('format', newFormat(indexVersion, fuzzyRules)),
+        freshHistory(0),
+      ]);
+    const isFollowed = followed.includes(name);
+    return Supervisor.start({
+      name,
+      folder: directory.folderOf(name),
+      isFollowed,
+      remedy: REMEDIES[directory.isOutbackCdx(name) ? 'inPlace' : isFollowed ? 'secondary' : 'primary'],
+      log,
+      open: (onFailure) => this.#open(name, onFailure),
+      forget: () => forget(name),
+      doubtRules: (inDoubt) => doubtRules(name, inDoubt),
     });
   }
 
-  async #opened(): Promise<(CollectionWriter | InPlace)[]> {
-    const settled = await Promise.allSettled(this.#open.values());
+  async #open(name: string, onFailure: (error: unknown) => void): Promise<OpenCollection> {
+    const { directory, fuzzyRules, indexVersion, maxOpenFiles } = this.options;
+    if (directory.isOutbackCdx(name)) {
+      const store = await InPlaceStore.open(directory.folderOf(name), maxOpenFiles);
+      const format: Format = { ...newFormat(indexVersion, fuzzyRules), isInPlace: true };
+      return { store, format, close: () => store.close() };
+    }
+    const check: Check = async (store, format) => {
+      await checkFinished(store);
+      checkFormat(format, fuzzyRules);
+    };
+    return openCollection(this.options, name, { check, onFailure });
+  }
+
+  async #started(): Promise<Supervisor[]> {
+    const settled = await Promise.allSettled(this.#supervisors.values());
     return settled.flatMap((one) => (one.status === 'fulfilled' ? [one.value] : []));
   }
 
   /** Ends the long polls, which would otherwise hold up a stop. */
   async stopWaiting(): Promise<void> {
     this.#isStopping = true;
-    for (const collection of await this.#opened())
-      if (collection instanceof CollectionWriter) collection.changeLog.announce();
+    for (const { current } of await this.#started())
+      if (current instanceof CollectionWriter) current.changeLog.announce();
   }
 
   async close(): Promise<void> {
-    const failures: unknown[] = [];
-    for (const collection of await this.#opened()) await collection.close().catch((error) => failures.push(error));
-    if (failures.length > 0) throw failures[0];
+    for (const supervisor of await this.#started()) await supervisor.close();
+    this.#unlock?.();
   }
+}
+
+type Figures = Pick<CollectionStatus, 'captures' | 'bytes' | 'isStalled' | 'jobs'>;
+
+async function figuresOf(collection: OpenCollection | undefined): Promise<Figures> {
+  if (!collection) return { captures: 0, bytes: 0, isStalled: false, jobs: [] };
+  const { store } = collection;
+  const isStalled = ['is-write-stopped', 'actual-delayed-write-rate'].some(
+    (name) => Number(store.property(`rocksdb.${name}`)) > 0,
+  );
+  const jobs = collection instanceof CollectionWriter ? collection.jobs.names : [];
+  const [captures, bytes] = await Promise.all([store.estimateCount('captures'), store.size()]);
+  return { captures, bytes, isStalled, jobs };
 }

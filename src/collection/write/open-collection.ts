@@ -1,36 +1,32 @@
-import { makeFolder } from '../../journal/durable-files.ts';
-import type { Engine, Store } from '../../store/store.ts';
+import type { Engine } from '../../store/store.ts';
 import type { DataDirectory } from '../data-directory.ts';
-import { type Format, metaWrite, readMeta } from '../meta.ts';
-import { freshHistory } from './change-log.ts';
 import { CollectionWriter, type WriterParts } from './collection-writer.ts';
+import { type Check, inspectCollection } from './inspection.ts';
 
 export interface Home extends Pick<WriterParts, 'retention' | 'log'> {
   readonly directory: DataDirectory;
   readonly engine: Engine;
 }
 
-/** Opens a collection, or makes one of the format `fresh`. `check` may refuse it before its journal is replayed. */
-export async function openCollection(
-  { directory, engine, retention, log }: Home,
-  name: string,
-  fresh: Format,
-  check: (store: Store, format: Format) => Promise<void>,
-): Promise<CollectionWriter> {
-  await makeFolder(directory.folderOf(name));
-  const store = await engine.open(directory.folderOf(name));
+export interface Opening extends Pick<WriterParts, 'onFailure'> {
+  readonly check?: Check;
+}
+
+/** Opens a collection for writing, and replays its journal. One that is damaged or refused is left as it was. */
+export async function openCollection(home: Home, name: string, opening: Opening = {}): Promise<CollectionWriter> {
+  const { directory, engine, retention } = home;
+  const folder = directory.folderOf(name);
+  const log = home.log.child({ collection: name });
+  const { format, survey } = await inspectCollection(engine, folder, opening.check);
+  if (survey.head === 'unreadable') log.warn('Its head file is damaged, and is written anew from the journal');
+  if (survey.historyDamage) log.warn(`${survey.historyDamage}. Only history for secondaries is lost`);
+  const store = await engine.open(folder);
   try {
-    const stored = await readMeta(store, 'format');
-    if (stored) await check(store, stored);
-    else {
-      await store.write([metaWrite('format', fresh), freshHistory(0)]);
-      await store.flush();
-    }
     const scratch = { engine, folder: directory.spool };
-    const parts = { store, format: stored ?? fresh, scratch, retention, log: log.child({ collection: name }) };
-    return await CollectionWriter.open(directory.journalOf(name), parts);
+    const parts = { store, format, scratch, retention, log, onFailure: opening.onFailure };
+    return await CollectionWriter.open(folder, survey, parts);
   } catch (error) {
-    await store.close();
+    await store.close().catch(() => {});
     throw error;
   }
 }

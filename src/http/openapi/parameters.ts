@@ -88,6 +88,7 @@ export const PARAMETERS: Readonly<Record<string, Parameter>> = {
   ruleId: whole('Only changes to this rule', 0),
   property: text("RocksDB's properties, with commas between"),
   name: text("The checkpoint's name"),
+  time: text('When the backup was taken, as the server gave it. By default, now'),
   confirm: text("The collection's name again"),
   format: choice('Marks a secondary that is Spinifex', ['spinifex']),
   'changes:since': whole('The last change that the secondary has', 0),

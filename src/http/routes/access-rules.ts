@@ -157,6 +157,7 @@ export const ACCESS_ROUTES: readonly Route[] = [
     url: '/:collection/access/rules/:id',
     summary: 'Delete a rule',
     role: 'rules_edit',
+    destroys: 'the whole rule',
     produces: TEXT,
     answer: (call) => amend(call, { user: call.user.name, deleteRule: idIn(call, 'rule') }).then(() => DONE),
   },

@@ -51,6 +51,7 @@ export const LOADING_ROUTES: readonly Route[] = [
     url: '/:collection/delete',
     summary: 'Delete captures and aliases',
     role: 'index_edit',
+    destroys: 'all that the lines of its body name',
     parameters: 'badLines recanonicalize',
     example: { body: EXAMPLE_LINE },
     produces: TEXT,

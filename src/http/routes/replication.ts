@@ -35,14 +35,18 @@ async function changes(call: Call): Promise<Answer> {
   };
 }
 
-async function snapshot(call: Call): Promise<Answer> {
+/** Sends the frames that `encode` makes of a new checkpoint. */
+export async function checkpointAnswer(
+  call: Call,
+  encode: (folder: string) => AsyncIterable<Uint8Array[]>,
+): Promise<Answer> {
   const { name } = await collectionOf(call);
   return {
     type: FRAMES_TYPE,
     async write(body) {
       const folder = await call.services.writer.checkpoint(name);
       try {
-        for await (const pieces of encodeSnapshot(folder)) {
+        for await (const pieces of encode(folder)) {
           for (const piece of pieces) body.out.append(piece);
           await body.flush();
         }
@@ -82,13 +86,14 @@ export const REPLICATION_ROUTES: readonly Route[] = [
     summary: 'Get a whole collection, for a secondary',
     role: 'rules_edit',
     produces: FRAMES_TYPE,
-    answer: snapshot,
+    answer: (call) => checkpointAnswer(call, encodeSnapshot),
   },
   {
     method: 'POST',
     url: '/:collection/truncate_replication',
     summary: 'Forget the history that secondaries read',
     role: 'index_edit',
+    destroys: 'all of the history',
     async answer(call) {
       await call.services.writer.forgetHistory((await collectionOf(call)).name);
       return jsonAnswer({ success: true });

@@ -98,6 +98,7 @@ export const REPORT_ROUTES: readonly Route[] = [
     url: '/:collection/files/*',
     summary: "Withdraw all of a file's captures",
     role: 'index_edit',
+    destroys: "all of the file's captures",
     example: { rest: 'herbarium.warc.gz' },
     async answer(call) {
       const { name, store } = await writableCollection(call);

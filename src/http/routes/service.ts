@@ -30,16 +30,16 @@ export const SERVICE_ROUTES: readonly Route[] = [
     role: 'anyone',
     exposure: 'harmless',
     async answer({ services, isPublic }) {
-      await services.writer.list();
-      const unready = (await services.overview.followers()).filter(({ isReady }) => !isReady);
-      if (unready.length === 0) return jsonAnswer({ status: 'ready' });
-      return { ...jsonAnswer({ status: 'unready', replication: isPublic ? undefined : unready }), status: 503 };
+      const collections = await services.writer.faults();
+      const replication = (await services.overview.followers()).filter(({ isReady }) => !isReady);
+      if (collections.length + replication.length === 0) return jsonAnswer({ status: 'ready' });
+      return { ...jsonAnswer({ status: 'unready', ...(!isPublic && { collections, replication }) }), status: 503 };
     },
   },
   {
     method: 'GET',
     url: '/api/status',
-    summary: "Get each collection's size, jobs and replication",
+    summary: "Get each collection's state, size, jobs and replication",
     role: 'anyone',
     answer: async ({ services }) => jsonAnswer(await statusOf(services)),
   },

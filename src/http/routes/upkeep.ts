@@ -1,34 +1,8 @@
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { estimateCaptures } from '../../collection/reports/count.ts';
-import { type Answer, jsonAnswer } from '../../dialects/answer.ts';
-import { badParameter, noticeFullDisk, quote, SpinifexError } from '../../errors.ts';
-import { moveFolder } from '../../journal/durable-files.ts';
+import { jsonAnswer } from '../../dialects/answer.ts';
+import { badParameter, quote } from '../../errors.ts';
 import { readOnlyRefusal } from '../../outbackcdx/in-place-store.ts';
-import { type Call, collectionOf, type Route, writableCollection } from '../route.ts';
-
-async function checkpoint(call: Call): Promise<Answer> {
-  const { settings, writer } = call.services;
-  const { name: collection } = await collectionOf(call);
-  await writer.position(collection);
-  if (!settings.checkpointDir)
-    throw new SpinifexError('unsupported', 'To make checkpoints, start the server with --checkpoint-dir');
-  const name = call.parameters.text('name') ?? `cp-${Date.now()}`;
-  if (!/^\w[\w.-]{0,199}$/.test(name))
-    throw badParameter('name', 'use up to 200 letters, digits, _, and after the first also . and -');
-  const path = join(settings.checkpointDir, name, collection);
-  const taken = new SpinifexError('incompatible', `Checkpoint ${name} has this collection already`);
-  if (existsSync(path)) throw taken;
-  const folder = await writer.checkpoint(collection);
-  try {
-    await moveFolder(folder, path);
-  } catch (error) {
-    await rm(folder, { recursive: true, force: true });
-    throw existsSync(path) ? taken : noticeFullDisk(error);
-  }
-  return jsonAnswer({ collection, name, path });
-}
+import { collectionOf, type Route } from '../route.ts';
 
 export const UPKEEP_ROUTES: readonly Route[] = [
   {
@@ -73,26 +47,18 @@ export const UPKEEP_ROUTES: readonly Route[] = [
     },
   },
   {
-    method: 'POST',
-    url: '/:collection/checkpoint',
-    summary: 'Make a backup that can be served as it is',
-    role: 'index_edit',
-    parameters: 'name',
-    example: { query: 'name=nightly' },
-    answer: checkpoint,
-  },
-  {
     method: 'DELETE',
     url: '/:collection',
     summary: 'Drop a collection, with its aliases and rules',
     role: 'index_edit',
+    destroys: 'the whole collection',
     parameters: 'confirm',
     example: { query: 'confirm=demo' },
-    async answer(call) {
-      const { name } = await writableCollection(call);
-      if (call.parameters.text('confirm') !== name)
+    async answer({ services: { writer }, path: { collection: name }, parameters }) {
+      await writer.checkDroppable(name);
+      if (parameters.text('confirm') !== name)
         throw badParameter('confirm', `to drop the collection, it must be ${name}`);
-      await call.services.writer.drop(name);
+      await writer.drop(name);
       return jsonAnswer({ success: true });
     },
   },

@@ -1,0 +1,97 @@
+import { resolve } from 'node:path';
+import { json, text } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import { backUpCollection, totalSize } from '../../backup/back-up.ts';
+import { type BackedUpCollection, BackupFolder } from '../../backup/backup-folder.ts';
+import { Refusal, RemoteServer, reasonOf } from '../../client/remote-collection.ts';
+import { isCollectionName } from '../../collection/data-directory.ts';
+import { hasCode, SpinifexError } from '../../errors.ts';
+import { flag } from '../flags.ts';
+import { commandEngine, forEachCollection } from '../offline.ts';
+import { count, sizeText } from '../progress.ts';
+import { wholeNumber } from '../values.ts';
+
+const IDLE_SECONDS = 60;
+
+const warn = (message: string): void => console.error(`spinifex: ${message}`);
+
+export function defineBackup(program: Command): void {
+  program
+    .command('backup')
+    .description('Back up every collection of a running server, fetching only what is new. Run it again to resume')
+    .argument('<server-url>', 'with any token in SPINIFEX_TOKEN')
+    .argument('<folder>', "where this server's backups are kept")
+    .addOption(flag('--keep <count>', 'after a backup with no failure, remove all but so many', wholeNumber(1)))
+    .addHelpText('after', '\nExample:\n  spinifex backup http://cdx.example.org:8080 /srv/backups/cdx --keep 14')
+    .action(backUp);
+}
+
+async function backUp(address: string, path: string, { keep }: { keep?: number }): Promise<void> {
+  const server = new RemoteServer(address, process.env.SPINIFEX_TOKEN);
+  const names = await collectionsOn(server);
+  const folder = new BackupFolder(resolve(path));
+  await folder.make();
+  await folder.lock('exclusive');
+  const earlier = await latestCollections(folder);
+  for (const name of earlier.keys())
+    if (!names.includes(name)) warn(`The last backup had the collection ${name}, which the server no longer has`);
+
+  const engine = await commandEngine();
+  const fresh = new Map<string, BackedUpCollection>();
+  await forEachCollection(names, async (name, reporter) => {
+    const job = { server, folder, engine, name, previous: earlier.get(name), reporter, warn };
+    const { collection, fetched } = await backUpCollection(job).catch(explainRefusal);
+    fresh.set(name, collection);
+    return `verified. Fetched ${sizeText(fetched)} of ${sizeText(totalSize(collection.files))}`;
+  });
+  if (fresh.size === 0) throw new SpinifexError('unavailable', 'No backup was made');
+
+  // A collection that failed stays as it last was, so that the latest backup is always the best that there is.
+  const collections = names.flatMap((name) => fresh.get(name) ?? earlier.get(name) ?? []);
+  const backup = await folder.add(server.url, collections);
+  console.log(`Backup ${backup} has ${count(collections.length, 'collection')}`);
+  for (const name of names.filter((one) => !fresh.has(one)))
+    warn(earlier.has(name) ? `It has ${name} only as of ${earlier.get(name)?.time}` : `It lacks ${name}`);
+  for (const { name, time } of fresh.values()) {
+    await server
+      .send('POST', `/${name}/backup/done?time=${encodeURIComponent(time)}`, { idleSeconds: IDLE_SECONDS })
+      .then(text, (error) => warn(`${name}: The server did not record the backup: ${reasonOf(error)}`));
+  }
+  if (keep === undefined || fresh.size < names.length) return;
+  const removed = await folder.prune(keep);
+  if (removed.length > 0) console.log(`Removed ${count(removed.length, 'older backup')}`);
+}
+
+async function collectionsOn(server: RemoteServer): Promise<string[]> {
+  const names = await server
+    .send('GET', '/api/collections', { idleSeconds: IDLE_SECONDS })
+    .then(json)
+    .catch((cause) => {
+      const hint =
+        cause instanceof Refusal && cause.status === 404 ? ". Give the server's URL, not a collection's" : '';
+      throw new Error(`Cannot list the collections of ${server.url}: ${reasonOf(cause)}${hint}`, { cause });
+    });
+  if (!Array.isArray(names) || !names.every(isCollectionName))
+    throw new SpinifexError('incompatible', `${server.url} does not answer as Spinifex does`);
+  // A server whose disk is not mounted looks so, and its backups must not push out the real ones.
+  if (names.length === 0) throw new SpinifexError('not-found', `${server.url} has no collection to back up`);
+  return names;
+}
+
+async function latestCollections(folder: BackupFolder): Promise<Map<string, BackedUpCollection>> {
+  for (const name of folder.names().reverse()) {
+    try {
+      return new Map((await folder.read(name)).collections.map((collection) => [collection.name, collection]));
+    } catch (error) {
+      if (!hasCode(error, 'corrupt')) throw error;
+      warn(`${error.message}. Delete it`);
+    }
+  }
+  return new Map();
+}
+
+function explainRefusal(error: unknown): never {
+  if (!(error instanceof Refusal && error.status === 404)) throw error;
+  const advice = 'A backup needs the main listener of a Spinifex server that has this command too';
+  throw new Error(`${error.message}. ${advice}`, { cause: error });
+}
