@@ -5,9 +5,9 @@ const common = { testTimeout: 60_000, hookTimeout: 60_000, setupFiles: ['test/su
 
 /** The suites that need more than Node, or start many servers. Each has a script, `npm run test:NAME`. */
 const slowSuites = {
-  operations: ['test/cli/*.test.ts', 'test/replication/*.test.ts'],
+  operations: ['test/cli/*.test.ts', 'test/replication/*.test.ts', 'test/backup/*.test.ts'],
   ...Object.fromEntries(
-    ['clients', 'shared', 'system', 'browser', 'cluster'].map((name) => [name, [`test/${name}/*.test.ts`]]),
+    ['damage', 'clients', 'shared', 'system', 'browser', 'cluster'].map((name) => [name, [`test/${name}/*.test.ts`]]),
   ),
 };
 

@@ -8,6 +8,7 @@ import { defineIndex } from './commands/index.ts';
 import { defineLoad } from './commands/load.ts';
 import { defineMigrate } from './commands/migrate.ts';
 import { defineRekey } from './commands/rekey.ts';
+import { defineRepair } from './commands/repair.ts';
 import { defineRestore } from './commands/restore.ts';
 import { defineServe } from './commands/serve.ts';
 import { defineVerify } from './commands/verify.ts';
@@ -35,6 +36,7 @@ const COMMANDS = [
   defineBackup,
   defineRestore,
   defineVerify,
+  defineRepair,
   defineMigrate,
   defineRekey,
 ];

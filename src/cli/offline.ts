@@ -7,21 +7,25 @@ import { DataDirectory } from '../collection/data-directory.ts';
 import type { CollectionWriter } from '../collection/write/collection-writer.ts';
 import { type Home, openCollection } from '../collection/write/open-collection.ts';
 import { hasCode, noticePassingFault, SpinifexError } from '../errors.ts';
-import { type Compression, rocksEngine } from '../store/rocksdb.ts';
+import { type RocksOptions, rocksEngine } from '../store/rocksdb.ts';
 import type { Engine } from '../store/store.ts';
 import type { Reporter } from '../upkeep/migration.ts';
 import { Progress } from './progress.ts';
 
 export const MAX_OPEN_FILES = 400;
 
-export function commandEngine(compression: Compression = 'snappy'): Promise<Engine> {
-  return rocksEngine({ compression, cacheSize: 64 * 1024 * 1024, maxOpenFiles: MAX_OPEN_FILES, readAhead: 'at once' });
+/** Copies of one table share their place in the cache, where a sound copy's blocks would hide another's damage. */
+export const NO_CACHE = { cacheSize: 1 };
+
+export function commandEngine(options: Partial<RocksOptions> = {}): Promise<Engine> {
+  const defaults = { compression: 'snappy', cacheSize: 64 * 1024 * 1024, maxOpenFiles: MAX_OPEN_FILES } as const;
+  return rocksEngine({ ...defaults, readAhead: 'at once', ...options });
 }
 
-export async function homeAt(path: string, compression?: Compression): Promise<Home> {
+export async function homeAt(path: string, options?: Partial<RocksOptions>): Promise<Home> {
   return {
     directory: new DataDirectory(resolve(path)),
-    engine: await commandEngine(compression),
+    engine: await commandEngine(options),
     retention: { seconds: Infinity, bytes: Infinity },
     log: pino({ base: undefined }, { write: (entry) => console.error(`spinifex: ${JSON.parse(entry).msg}`) }),
   };

@@ -27,7 +27,7 @@ export interface Place {
 
 export async function placeAt(address: string, compression: Compression): Promise<Place> {
   if (/^mongodb(?:\+srv)?:/.test(address)) return clusterAt(address);
-  const home = await homeAt(address, compression);
+  const home = await homeAt(address, { compression });
   const { directory, engine } = home;
   return {
     names: async () => collectionsIn(home),

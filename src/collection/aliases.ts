@@ -3,7 +3,7 @@
 //   | f | alias |  ->  alias, space, target          | t | target | 00 | hash of alias |  ->  alias
 import { boundedUrlKey, shortHash } from '../codec/capture-key.ts';
 import { SpinifexError } from '../errors.ts';
-import { firstRow, type Key, type Store, slicesOf, startingWith, valueIn, type Write } from '../store/store.ts';
+import { firstRow, type Key, keyOf, type Store, slicesOf, startingWith, valueIn, type Write } from '../store/store.ts';
 import { type Pace, pacer } from './pace.ts';
 
 /** The most URLs that aliases may join, in a chain or around one target. */
@@ -135,4 +135,12 @@ export class Aliases {
 function join(members: Set<string>, member: string): void {
   if (members.add(member).size <= MAX_GROUP) return;
   throw new SpinifexError('too-costly', `Aliases join this URL to more than ${MAX_GROUP} others`);
+}
+
+/** Writes anew the rows that lead from targets back to their aliases, as is needed after some rows were lost. */
+export async function mendAliases(store: Store): Promise<void> {
+  for await (const rows of slicesOf(store.scan('aliases', startingWith('t'))))
+    await store.writeEach(rows.map((row) => ({ space: 'aliases', key: keyOf(row) })));
+  for await (const aliases of new Aliases(store).from(''))
+    for (const { alias, target } of aliases) await store.writeEach(await aliasWrites(store, alias, target));
 }

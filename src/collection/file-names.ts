@@ -5,10 +5,20 @@
 // The last is for a file that was withdrawn. Loading it again gives it a new id.
 
 import { Phrase } from '../bytes/phrase.ts';
-import { boundedUrlKey } from '../codec/capture-key.ts';
+import { boundedUrlKey, URL_KEY_HEAD } from '../codec/capture-key.ts';
 import type { StoredCapture } from '../codec/stored-capture.ts';
 import { SpinifexError } from '../errors.ts';
-import { type Key, type Store, slicesOf, startingWith, textKey, valueIn, type Write } from '../store/store.ts';
+import {
+  firstRow,
+  type Key,
+  keyOf,
+  type Store,
+  slicesOf,
+  startingWith,
+  textKey,
+  valueIn,
+  type Write,
+} from '../store/store.ts';
 
 function idBytes(id: number): Buffer {
   const bytes = Buffer.allocUnsafe(4);
@@ -55,6 +65,32 @@ export async function withdrawnIds(store: Store, only?: Mark): Promise<Set<numbe
       if (!only || String(valueIn(row)) === MARKS[only]) ids.add(row.view.getUint32(row.keyStart + 1));
   }
   return ids;
+}
+
+export async function readFileName(store: Store, id: number): Promise<string | undefined> {
+  return (await store.get('files', idKey(id)))?.toString();
+}
+
+export async function highestFileId(store: Store): Promise<number> {
+  const rows = await Promise.all(
+    ['i', 'w'].map((kind) => firstRow(store, 'files', { ...startingWith(kind), reverse: true })),
+  );
+  return Math.max(...rows.map((row) => row?.view.getUint32(row.keyStart + 1) ?? 0));
+}
+
+/** Makes each name's row agree with its id's, as is needed after some rows were lost. */
+export async function mendFileNames(store: Store): Promise<void> {
+  const withdrawn = await withdrawnIds(store);
+  for await (const rows of slicesOf(store.scan('files', startingWith('n')))) {
+    for (const row of rows) {
+      const id = row.view.getUint32(row.valueStart);
+      const inKey = row.bytes.toString('utf8', row.keyStart + 1, row.valueStart);
+      const name = (await readFileName(store, id)) ?? inKey;
+      // A long name is cut in its key, and cannot be had from it.
+      const isUsable = !withdrawn.has(id) && (name !== inKey || row.valueStart - row.keyStart <= URL_KEY_HEAD + 1);
+      await store.writeEach(isUsable ? fileWrites(id, name) : [{ space: 'files', key: keyOf(row) }]);
+    }
+  }
 }
 
 /** Roughly the bytes that one thread spends on names, for all collections together. */

@@ -198,12 +198,16 @@ class RocksStore implements LocalStore {
 
   resume(): void {
     this.#checkOpen();
-    if (!this.#database.getLastError()) return;
+    const stoppedBy = this.#database.getLastError();
+    if (!stoppedBy) return;
     try {
       this.#database.resume();
       this.#database.setLastError(null);
-    } catch (error) {
-      throw translateFailure(error);
+    } catch {
+      // While RocksDB is itself waiting for room, it says only that it is busy.
+      const failure = translateFailure(stoppedBy);
+      if (failure instanceof SpinifexError) throw failure;
+      throw new SpinifexError('unavailable', 'RocksDB has stopped taking writes', { cause: stoppedBy });
     }
   }
 

@@ -11,7 +11,7 @@ export interface Target {
 }
 
 export interface Reporter {
-  onPhase(name: string, total: number, done: number, unit?: 'captures' | 'bytes'): void;
+  onPhase(name: string, total: number | undefined, done: number, unit?: 'captures' | 'bytes'): void;
   onProgress(amount: number): void;
 }
 

@@ -32,7 +32,7 @@ test.each([
   [/file.yaml/, () => ['-d', fileOf('')]],
 ])('a failed start prints one line: %s', (message, flags) => expectRefusal(flags(), message));
 
-test.each(['', 'load', 'index', 'export', 'migrate', 'verify', 'rekey'])(
+test.each(['', 'load', 'index', 'export', 'migrate', 'verify', 'rekey', 'backup', 'restore', 'repair'])(
   'spinifex %s --help has examples, of flags that it lists',
   async (command) => {
     const [flags, examples] = (await spinifex([command, '--help'].filter(Boolean))).stdout.split(/^Examples?:$/m);
@@ -104,6 +104,28 @@ test('SIGTERM lets a load finish, and then closes cleanly', async () => {
   expect(await text(response)).toBe('Added 1 records\n');
   expect(await stopped).toMatchObject({ code: 0, stderr: '' });
   expect(await (await startServer([], { dir: server.dir })).dump('c')).toHaveLength(1);
+});
+
+test.each([
+  ['a gzipped WARC', readFileSync('sample/herbarium.warc.gz')],
+  ['a plain WARC', Buffer.from('WARC/1.0\r\n')],
+])('the rest of %s that was refused is read, so that it does not hold up a stop', async (_, start) => {
+  const server = await startServer(['--stop-timeout', '3600']);
+  const body = Buffer.concat([start, Buffer.alloc(4 << 20, start)]);
+  const socket = await server.socket(`POST /c HTTP/1.1\r\nhost: x\r\ncontent-length: ${body.length}\r\n\r\n`);
+  socket.write(body);
+  expect(String(await once(socket, 'data'))).toContain('a WARC file');
+  expect(await server.stop()).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('a stop cuts off the requests that outlast its deadline, and stores none of such a load', async () => {
+  const server = await startServer(['--stop-timeout', '1']);
+  await server.post('/c', pages(100_000));
+  await server.socket(`POST /c HTTP/1.1\r\nhost: x\r\ncontent-length: 1000\r\n\r\n${line()}\n`);
+  const unread = await server.socket('GET /c?url=* HTTP/1.1\r\nhost: x\r\n\r\n');
+  await once(unread, 'readable');
+  expect(await server.stop()).toMatchObject({ code: 0, stderr: expect.stringContaining('cut off') });
+  expect(await (await startServer([], { dir: server.dir })).dump('c', '&fl=offset')).toHaveLength(100_000);
 });
 
 test('SIGTERM during a compaction loses nothing', async () => {

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { markWrite, withdrawalWrites } from '../../src/collection/file-names.ts';
@@ -6,6 +7,7 @@ import { newFormat } from '../../src/collection/meta.ts';
 import { rocksEngine } from '../../src/store/rocksdb.ts';
 import { firstRow, keyOf, valueIn } from '../../src/store/store.ts';
 import { copyCollection } from '../../src/upkeep/copy.ts';
+import { filesIn } from '../support/damage.ts';
 import { Loads } from '../support/durability.ts';
 import { line, pages } from '../support/lines.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -74,6 +76,22 @@ test('a collection is dropped only when named twice, and can be made anew', asyn
     ['new.warc'],
     [],
   ]);
+});
+
+test("a collection's size counts its blob files and its aliases", async () => {
+  const noted = (page) =>
+    `- 20200101000000 {"url":"http://a.test/${page}","note":"${randomBytes(3000).toString('hex')}"}`;
+  await server.post(
+    '/large',
+    Array.from({ length: 500 }, (_, page) => `${noted(page)}\n@alias b.test/${page} a.test`),
+  );
+  await server.post('/large/truncate_replication');
+  const onDisk = filesIn(join(server.dir, 'large'), /\.(sst|blob)$/).reduce(
+    (total, path) => total + statSync(path).size,
+    0,
+  );
+  const { bytes } = (await server.json('/api/status')).collections.find(({ name }) => name === 'large');
+  expect(bytes / onDisk).toBeCloseTo(1, 1);
 });
 
 test('metrics are summed over the threads', async () => {

@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { atEnd } from './scratch.ts';
 
 /** Starts a program, which is killed at the end of the test file if it is still running. */
-export function launch(command, args, { env = {}, ...options } = {}) {
+export function launch(command, args, { env = {}, onSpawn, ...options } = {}) {
   const child = spawn(command, args, { ...options, env: { ...process.env, ...env } });
+  onSpawn?.(child);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name]?.setEncoding('utf8').on('data', (text) => {

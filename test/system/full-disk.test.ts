@@ -1,8 +1,9 @@
 import { rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { block, stateOf } from '../support/damage.ts';
 import { Loads } from '../support/durability.ts';
-import { line, seededRandom } from '../support/lines.ts';
+import { line, pages, seededRandom } from '../support/lines.ts';
 import { eventually } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { startServer } from '../support/server.ts';
@@ -35,6 +36,8 @@ test.each([
       expect(statuses).toEqual([507, 507, 507]);
       // A flush that fails stops RocksDB taking writes, until it is revived.
       await server.send('POST', '/c/compact');
+      await eventually(async () => (await stateOf(server)) === 'unwritable');
+      expect(await loads.send(server, 8000)).toBe(507);
       expect(await server.rows('/c?url=load0.test/*')).toHaveLength(1);
       if (killed) await server.stop('SIGKILL');
       rmSync(join(disk, 'ballast'));
@@ -52,15 +55,51 @@ function fill(disk) {
   writeFileSync(join(disk, 'ballast'), Buffer.alloc(bavail * bsize));
 }
 
-test('a drop that a full disk refuses leaves the collection as it was', async () => {
+test('a full disk shows as a state, and a drop makes room for the other collections', async () => {
   const disk = await smallDisk(scratchFolder(), '160m');
   const server = await startServer([], { dir: join(disk, 'data') });
-  await server.post('/c', line());
+  await server.post('/doomed', pages(100_000));
+  await server.post('/doomed/truncate_replication');
+  for (const name of ['doomed', 'c']) await server.post(`/${name}`, line());
   fill(disk);
-  expect((await server.send('DELETE', '/c?confirm=c')).status).toBe(507);
-  expect(await server.dump('c')).toHaveLength(1);
+  expect((await server.send('POST', '/c', pages(300).join('\n'))).status).toBe(507);
+  expect(await server.send('GET', '/api/ready')).toMatchObject({
+    status: 503,
+    text: expect.stringMatching(/"c".*disk is full/),
+  });
+  expect(await server.dump('c/ap/public')).toHaveLength(1);
+  expect((await server.send('DELETE', '/doomed?confirm=doomed')).status).toBe(200);
+  await eventually(() => server.get('/api/ready'));
+  await server.post('/c', pages(300));
+});
+
+test('a server starts on a full disk, and serves once there is room', async () => {
+  const disk = await smallDisk(scratchFolder(), '160m');
+  const first = await startServer([], { dir: join(disk, 'data') });
+  await first.post('/c', line());
+  await first.stop('SIGKILL');
+  fill(disk);
+  const server = await startServer([], { dir: first.dir });
+  expect(await stateOf(server)).toBe('unavailable');
   rmSync(join(disk, 'ballast'));
-  await eventually(async () => (await server.send('DELETE', '/c?confirm=c')).status === 200);
+  await eventually(() => server.get('/api/ready'));
+  expect(await server.dump('c')).toHaveLength(1);
+});
+
+test('a secondary that cannot store a takedown shows nothing at an access point', async () => {
+  const [disk, primary] = [await smallDisk(scratchFolder(), '160m'), await startServer()];
+  await primary.post('/c', line());
+  const secondary = await startServer(['--primary', `${primary.url}/c`, '--update-interval', '1'], {
+    dir: join(disk, 'data'),
+  });
+  await eventually(() => secondary.get('/api/ready'));
+  fill(disk);
+  await block(primary, 'c', 'a.test');
+  await eventually(async () => (await secondary.send('GET', '/c/ap/public?url=a.test')).status === 503);
+  expect(await secondary.dump('c')).toHaveLength(1);
+  rmSync(join(disk, 'ballast'));
+  const shown = await eventually(() => secondary.dump('c/ap/public'));
+  expect(shown).toEqual([]);
 });
 
 test('a secondary applies a change once, though its first try failed', async () => {

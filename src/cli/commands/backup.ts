@@ -7,7 +7,7 @@ import { Refusal, RemoteServer, reasonOf } from '../../client/remote-collection.
 import { isCollectionName } from '../../collection/data-directory.ts';
 import { hasCode, SpinifexError } from '../../errors.ts';
 import { flag } from '../flags.ts';
-import { commandEngine, forEachCollection } from '../offline.ts';
+import { commandEngine, forEachCollection, NO_CACHE } from '../offline.ts';
 import { count, sizeText } from '../progress.ts';
 import { wholeNumber } from '../values.ts';
 
@@ -36,7 +36,7 @@ async function backUp(address: string, path: string, { keep }: { keep?: number }
   for (const name of earlier.keys())
     if (!names.includes(name)) warn(`The last backup had the collection ${name}, which the server no longer has`);
 
-  const engine = await commandEngine();
+  const engine = await commandEngine(NO_CACHE);
   const fresh = new Map<string, BackedUpCollection>();
   await forEachCollection(names, async (name, reporter) => {
     const job = { server, folder, engine, name, previous: earlier.get(name), reporter, warn };

@@ -12,7 +12,7 @@ import { InPlaceStore } from '../../outbackcdx/in-place-store.ts';
 import type { Store } from '../../store/store.ts';
 import type { Reporter } from '../../upkeep/migration.ts';
 import { verifyStore } from '../../upkeep/verify.ts';
-import { collectionsIn, forEachCollection, homeAt, MAX_OPEN_FILES } from '../offline.ts';
+import { collectionsIn, forEachCollection, homeAt, MAX_OPEN_FILES, NO_CACHE } from '../offline.ts';
 import { count } from '../progress.ts';
 
 const MOST_LISTED = 100;
@@ -29,7 +29,7 @@ export function defineVerify(program: Command): void {
 }
 
 async function verifyDirectory(path: string): Promise<void> {
-  const home = await homeAt(path);
+  const home = await homeAt(path, NO_CACHE);
   const { directory } = home;
   if (entriesOf(directory.path)) {
     await lockForReading(directory);

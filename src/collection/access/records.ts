@@ -68,15 +68,17 @@ export async function lastId(store: Store, kind: keyof Records): Promise<number>
   return kind === 'p' ? Math.max(stored, DEFAULT_POLICIES.length - 1) : stored;
 }
 
+/** Stores the rule or the policy as a change leaves it, and adds nothing to the history. */
+export function outcomeWrite({ kind, id, after }: AccessChange): Write {
+  return put(keyFor(kind === 'rule' ? 'r' : 'p', id), after);
+}
+
 export async function accessWrites(store: Store, changes: readonly AccessChange[]): Promise<Write[]> {
   let number = Math.max(await lastId(store, 'h'), 0);
   const highest = changes.reduce(
     (most, { kind, id }) => (kind === 'rule' ? Math.max(most, id) : most),
     await lastId(store, 'r'),
   );
-  const writes = changes.flatMap((change) => [
-    put(keyFor(change.kind === 'rule' ? 'r' : 'p', change.id), change.after),
-    put(keyFor('h', ++number), { number, ...change }),
-  ]);
+  const writes = changes.flatMap((change) => [outcomeWrite(change), put(keyFor('h', ++number), { number, ...change })]);
   return [...writes, put(HIGHEST_RULE, highest)];
 }

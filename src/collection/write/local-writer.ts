@@ -266,7 +266,7 @@ export class LocalWriter implements Writer {
     const isFollowed = followed.includes(name);
     return Supervisor.start({
       name,
-      folder: directory.folderOf(name),
+      folder: directory.databaseOf(name),
       isFollowed,
       remedy: REMEDIES[directory.isOutbackCdx(name) ? 'inPlace' : isFollowed ? 'secondary' : 'primary'],
       log,

@@ -10,7 +10,7 @@ import { type DataDirectory, entriesOf, isCollectionName } from '../data-directo
 import { inspectCollection } from './inspection.ts';
 import type { Home } from './open-collection.ts';
 
-function checkVacant(directory: DataDirectory, name: string): void {
+export function checkVacant(directory: DataDirectory, name: string): void {
   if (directory.occupantOf(name) === 'nothing') return;
   const problem = `The data directory has something named ${name}, and no collection is made over it`;
   throw new SpinifexError('incompatible', `${problem}. Move it away, or use another name`);

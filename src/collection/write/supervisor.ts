@@ -18,6 +18,7 @@ export type OpenCollection = CollectionWriter | InPlace;
 
 export interface SupervisorParts {
   readonly name: string;
+  /** The folder of RocksDB's files. */
   readonly folder: string;
   readonly isFollowed: boolean;
   /** What to tell an operator to do if it is damaged. */

@@ -1,0 +1,88 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { URL_KEY_END } from '../../codec/capture-key.ts';
+import { lockDrafts, lockForReading } from '../../collection/directory-lock.ts';
+import { SpinifexError } from '../../errors.ts';
+import { describeFrames } from '../../journal/segments.ts';
+import { type Repaired, repairCollection } from '../../repair/repair.ts';
+import type { Compression } from '../../store/rocksdb.ts';
+import type { LostRange } from '../../store/rocksdb-salvage.ts';
+import type { Key, Space } from '../../store/store.ts';
+import { FuzzyRules } from '../../urlkey/fuzzy-rules.ts';
+import { repeatable } from '../flags.ts';
+import { chosen, collectionsIn, forEachCollection, homeAt } from '../offline.ts';
+import { count } from '../progress.ts';
+import { compressionFlag, fuzzyRulesFlag } from '../server-flags.ts';
+import { nonEmpty } from '../values.ts';
+
+interface Flags {
+  readonly collection?: string[];
+  readonly fuzzyRules?: string;
+  readonly compression: Compression;
+}
+
+export function defineRepair(program: Command): void {
+  program
+    .command('repair')
+    .description("Copy all that can still be read of a stopped server's data, and report what is lost")
+    .argument('<data-dir>', 'which is left as it is')
+    .argument('<new-dir>')
+    .addOption(repeatable('--collection <name>', 'only this one', nonEmpty))
+    .addOption(fuzzyRulesFlag())
+    .addOption(compressionFlag())
+    .addHelpText('after', '\nExample:\n  spinifex repair /srv/cdx /srv/cdx-repaired --collection demo')
+    .action(repair);
+}
+
+async function repair(from: string, to: string, { collection, fuzzyRules, compression }: Flags): Promise<void> {
+  if (resolve(from) === resolve(to))
+    throw new SpinifexError('bad-setting', 'Repair into another directory. The damaged one is left as it is');
+  const [source, target] = [await homeAt(from), await homeAt(to, { compression })];
+  const names = chosen(collectionsIn(source), collection, source.directory.path);
+  await lockForReading(source.directory);
+  await lockDrafts(target.directory);
+  const { fingerprint } = FuzzyRules.parse(fuzzyRules);
+  await forEachCollection(names, async (name, reporter) => {
+    if (source.directory.isOutbackCdx(name))
+      throw new SpinifexError('incompatible', "It is OutbackCDX's, and only Spinifex's collections can be repaired");
+    const folder = source.directory.folderOf(name);
+    return describe(name, await repairCollection({ folder, target, name, fuzzyRules: fingerprint, reporter }));
+  });
+}
+
+function describe(name: string, repaired: Repaired): string {
+  const { captures, lostRanges, lostChanges, hadManifest, replayedHistory, closure } = repaired;
+  const losses = [
+    ...lostRanges.map(describeRange),
+    ...lostChanges.map(
+      ({ first, last }) => `Lost: ${first < last ? 'some of ' : ''}${describeFrames(first, last)} in the journal`,
+    ),
+    ...(hadManifest ? [] : ['The list of its tables is lost. Every table was read, but a missing one would not show']),
+  ];
+  if (losses.length === 0) return `${count(captures, 'capture')} copied, and nothing is lost`;
+  const notes = ['What was deleted in a lost range or change may have come back'];
+  if (replayedHistory) notes.unshift("The journal's history was applied again, and may have brought some of this back");
+  if (closure) {
+    notes.push(
+      'A takedown may be lost, so its access points now show nothing. Once the rules have been checked:',
+      ...closure.policies.map((policy) => `  POST /${name}/access/policies ${JSON.stringify(policy)}`),
+      `  DELETE /${name}/access/rules/${closure.ruleId}`,
+    );
+  }
+  return [`${count(captures, 'capture')} copied, with losses`, ...losses, ...notes].join('\n  ');
+}
+
+const CONTENTS: Readonly<Record<Space, string>> = {
+  captures: 'captures',
+  aliases: 'aliases',
+  files: 'names of files, and withdrawals',
+  meta: "of the collection's records of itself",
+  access: 'rules, policies and their history',
+};
+
+function describeRange({ space, from, below, cause }: LostRange): string {
+  const urlKey = (key: Key | undefined, otherwise: string): string =>
+    key === undefined ? otherwise : JSON.stringify(key.split(URL_KEY_END)[0]);
+  const keys = ` with URL keys from ${urlKey(from, 'the first')} to ${urlKey(below, 'the last')}`;
+  return `Lost: some ${CONTENTS[space]}${space === 'captures' ? keys : ''}. ${cause}`;
+}
