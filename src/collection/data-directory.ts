@@ -92,11 +92,11 @@ export class DataDirectory {
     throw new SpinifexError('bad-setting', `${this.path} is one collection's folder. Give the directory that holds it`);
   }
 
-  /** The names of the collections, sorted. */
-  names(): string[] {
+  /** The names of the collections, sorted. The folders of those that are `known` need not be looked into. */
+  names(known?: { has(name: string): boolean }): string[] {
     this.checkIsNoCollection();
     return readdirSync(this.path)
-      .filter((name) => this.holds(name))
+      .filter((name) => known?.has(name) || this.holds(name))
       .sort();
   }
 

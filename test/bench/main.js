@@ -4,11 +4,12 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { startCluster } from '../cluster/cluster.js';
 import { Archive } from './archive.js';
+import { backup } from './backup-trial.js';
 import { sizeOnCluster, spreadOver } from './cluster-trials.js';
 import { startOwnServer } from './own-server.js';
 import { access, crawler, fairness, indexer, load, lookups, scans, seen, size } from './trials.js';
 
-const TRIALS = { lookups, scans, crawler, seen, indexer, access, fairness };
+const TRIALS = { backup, lookups, scans, crawler, seen, indexer, access, fairness };
 
 const program = new Command('npm run bench --')
   .description('Loads a made-up archive into a new server, and measures it')

@@ -122,6 +122,9 @@ test('two servers share file ids, rules, aliases and drops', async () => {
 
   for (const [method, path] of [
     ['POST', 'checkpoint'],
+    ['GET', 'checkpoints'],
+    ['POST', 'backup'],
+    ['POST', 'backup/done'],
     ['GET', 'changes'],
     ['GET', 'sequence'],
   ]) {

@@ -1,6 +1,6 @@
 // Installs the package outside the checkout, in the ways that its users do.
 
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { freePort } from '../support/ports.js';
@@ -35,6 +35,8 @@ test.each([
   const [, script] = /<script[^>]* src="([^"]+)"/.exec(await server.get('/', { accept: 'text/html' }));
   expect((await server.send('GET', new URL(script, `${server.url}/`).pathname)).status).toBe(200);
   expect(existsSync(join(cwd, 'data/demo'))).toBe(true);
+  // A link to where it was packed would be hidden from the service.
+  expect(realpathSync(command).startsWith(realpathSync(cwd))).toBe(true);
 });
 
 test('npm start, in a fresh clone, installs, builds and serves', async () => {

@@ -81,7 +81,7 @@ export class LocalWriter implements Writer {
   }
 
   async list(): Promise<string[]> {
-    const held = this.options.directory.names();
+    const held = this.options.directory.names(this.#supervisors);
     // A damaged collection whose folder has been moved away is still set aside.
     const damaged = (await this.#started()).map(({ health }) => health).filter(({ state }) => state === 'damaged');
     return [...new Set([...held, ...damaged.map(({ name }) => name)])].sort();

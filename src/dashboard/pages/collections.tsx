@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import type { CollectionState } from '../../collection/state.ts';
 import type { FollowerStatus } from '../../replication/follower.ts';
 import { linkTo } from '../address.ts';
 import { post, ROOT, useResource } from '../api.ts';
@@ -8,6 +9,8 @@ import { Badge, Card, Problem } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
 import { useAround, useObstacle } from '../session.ts';
 import { number, plural, size } from '../wording.ts';
+
+const isOpen = (state: CollectionState | undefined): boolean => state === 'serving' || state === 'unwritable';
 
 function Role({ follower, isInPlace }: { follower: FollowerStatus | undefined; isInPlace?: boolean }): VNode {
   if (!follower) return <Badge>{isInPlace ? 'OutbackCDX, read-only' : 'primary'}</Badge>;
@@ -38,8 +41,12 @@ export function Collections(): VNode {
           rows={rows}
           columns={[
             ['Name', ({ name }) => <a href={linkTo(name)}>{name}</a>, 'wide'],
-            ['Captures, about', ({ captures = 0 }) => number(captures), 'number'],
-            ['Size', ({ bytes = 0 }) => size(bytes), 'number'],
+            [
+              'State',
+              ({ state }) => (state ? <Badge tone={state === 'serving' ? 'good' : 'bad'}>{state}</Badge> : '–'),
+            ],
+            ['Captures, about', ({ state, captures = 0 }) => (isOpen(state) ? number(captures) : '–'), 'number'],
+            ['Size', ({ state, bytes = 0 }) => (isOpen(state) ? size(bytes) : '–'), 'number'],
             [
               'Replication',
               ({ name, isInPlace }) => (
@@ -66,7 +73,9 @@ export function Overview(): VNode {
   const own = status?.collections.find(({ name }) => name === collection);
   const follower = status?.replication.find(({ name }) => name === collection);
   // The stats count a small collection exactly. They are asked for again when the estimate moves.
-  const stats = useResource<{ estimatedRecordCount: number }>(own && `/${collection}/stats?about=${own.captures}`);
+  const stats = useResource<{ estimatedRecordCount: number }>(
+    own && isOpen(own.state) ? `/${collection}/stats?about=${own.captures}` : undefined,
+  );
   const obstacle = useObstacle('index_edit', 'upkeep');
   const noCheckpoints =
     obstacle ??
@@ -80,6 +89,7 @@ export function Overview(): VNode {
   return (
     <>
       <h1>{collection}</h1>
+      {own?.problem && <Problem>{own.problem}</Problem>}
       {follower?.problem && <Problem>{`Cannot follow ${follower.primary}: ${follower.problem}`}</Problem>}
       <dl class="figures">
         <div>
@@ -88,7 +98,7 @@ export function Overview(): VNode {
         </div>
         <div>
           <dt>Size of the index</dt>
-          <dd>{size(own?.bytes ?? 0)}</dd>
+          <dd>{own && isOpen(own.state) ? size(own.bytes) : '…'}</dd>
         </div>
         <div>
           <dt>Replication</dt>
