@@ -78,6 +78,19 @@ export async function highestFileId(store: Store): Promise<number> {
   return Math.max(...rows.map((row) => row?.view.getUint32(row.keyStart + 1) ?? 0));
 }
 
+/**
+ * Marks for sweeping every file that was ever withdrawn, in case some of its captures have come back.
+ * Such a file's name leads to another id, or to none.
+ */
+export async function withdrawAgain(store: Store): Promise<void> {
+  for await (const rows of slicesOf(store.scan('files', startingWith('i')))) {
+    for (const row of rows) {
+      const id = row.view.getUint32(row.keyStart + 1);
+      if ((await readFileId(store, String(valueIn(row)))) !== id) await store.writeEach([markWrite(id, 'unswept')]);
+    }
+  }
+}
+
 /** Makes each name's row agree with its id's, as is needed after some rows were lost. */
 export async function mendFileNames(store: Store): Promise<void> {
   const withdrawn = await withdrawnIds(store);

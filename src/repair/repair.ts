@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Policy, Stored } from '../access/rule.ts';
 import { TIMESTAMP_SIZE, URL_KEY_END } from '../codec/capture-key.ts';
 import { mendAliases } from '../collection/aliases.ts';
-import { withdrawnIds } from '../collection/file-names.ts';
+import { withdrawAgain, withdrawnIds } from '../collection/file-names.ts';
 import { checkFinished, checkVersion, type Format, metaWrite, newFormat, readMeta } from '../collection/meta.ts';
 import { CaptureScan } from '../collection/query/capture-scan.ts';
 import { freshHistory } from '../collection/write/change-log.ts';
@@ -83,6 +83,8 @@ async function fill(store: Store, job: RepairJob, scratch: string): Promise<Repa
   const format = (await readMeta(store, 'format')) ?? (await inferFormat(store, job.fuzzyRules));
   const isRekeying = (await readMeta(store, 'unfinished'))?.command === 'rekey';
   if (!isRekeying) await checkFinished(store);
+  // The rows that recorded a sweep's deletions may be among the lost ones.
+  if (hasLost('captures') && !salvage.losses.some(({ space }) => space === 'files')) await withdrawAgain(store);
   if (hasLost('aliases')) await mendAliases(store);
   const nameless = hasLost('files', 'meta') ? await mendDictionaries(store) : [];
 

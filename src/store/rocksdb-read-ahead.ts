@@ -10,6 +10,7 @@ import type { KeyRange, Row, Scan } from './store.ts';
 const FIRST_SLAB_ROWS = 256;
 const SLAB_ROWS = 4096;
 const SLABS_AHEAD = 3;
+const RESTART_MS = 5000;
 
 /** One thread's reader. */
 export class ReadAhead {
@@ -32,8 +33,17 @@ export class ReadAhead {
     if (this.#isStarted) return;
     this.#isStarted = true;
     const entry = new URL('./rocksdb-reader-thread.js', import.meta.url);
-    const reader = remote<ReaderThread>(new Worker(entry, { resourceLimits: SMALL_YOUNG_GENERATION }));
+    const worker = new Worker(entry, { resourceLimits: SMALL_YOUNG_GENERATION });
+    // It may fail to start, as for want of descriptors. Scans do without it, and a later one tries again.
+    const tryLater = (): void => {
+      setTimeout(() => {
+        this.#isStarted = false;
+      }, RESTART_MS).unref();
+    };
+    worker.once('error', tryLater);
+    const reader = remote<ReaderThread>(worker);
     void reader.ping().then(() => {
+      worker.off('error', tryLater);
       this.#reader = reader;
     });
   }

@@ -5,6 +5,7 @@ import { SpinifexError } from '../errors.ts';
 import { quantilesBy } from './quantiles.ts';
 import { loadBinding } from './rocksdb-binding.ts';
 import { translateFailure, translateOpenFailure } from './rocksdb-failures.ts';
+import { checkLiveFiles } from './rocksdb-live-files.ts';
 import { ReadAhead } from './rocksdb-read-ahead.ts';
 import type { FamilyAddress } from './rocksdb-reader-thread.ts';
 import { releaseWithoutFlush } from './rocksdb-release.ts';
@@ -209,6 +210,10 @@ class RocksStore implements LocalStore {
       if (failure instanceof SpinifexError) throw failure;
       throw new SpinifexError('unavailable', 'RocksDB has stopped taking writes', { cause: stoppedBy });
     }
+  }
+
+  checkFiles(): void {
+    for (const space of SPACES) checkLiveFiles(this.#address.path, this.#families[space]);
   }
 
   revision(space: Space): number {

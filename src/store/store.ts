@@ -91,6 +91,8 @@ export interface LocalStore extends Store {
   readonly stoppage: Stoppage | undefined;
   /** Has it take writes again if it had stopped, or throws the reason why it cannot. */
   resume(): void;
+  /** Throws if a file that it needs is missing or has the wrong size. Opening looks at only a few of them. */
+  checkFiles(): void;
 }
 
 /** Opens stores. */

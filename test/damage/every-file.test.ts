@@ -55,7 +55,8 @@ const DUMP = '?urlkey=&matchType=range&output=cdxj&fl=*';
 const READS = [`/ap/public${DUMP}`, DUMP, '/aliases', '/access/rules', '/access/history', '/files'];
 const ask = (server, name, path) => server.send('GET', `/${name}${path}`).catch(() => ({ status: 'broken' }));
 
-async function spoiltCopies(signal) {
+/** Each repair takes a good part of a second, so `isWanted` can thin the cases out. */
+async function spoiltCopies(signal, isWanted = () => true) {
   const server = await fill(await startServer());
   const right = [];
   for (const path of READS) right.push(await server.get(`/c${path}`));
@@ -67,6 +68,7 @@ async function spoiltCopies(signal) {
     for (const [way, spoil] of Object.entries(SPOILS)) {
       const { size } = statSync(join(sound, file));
       if ((size === 0 || file.includes('LOG.old')) && way !== 'removed') continue;
+      if (way !== 'removed' && !isWanted(file)) continue;
       names.push(`${file.replace(/\W/g, '_')}-${way}`);
       cpSync(sound, join(dir, names.at(-1)), { recursive: true });
       spoil(join(dir, names.at(-1), file), size);
@@ -116,7 +118,14 @@ test.each(STOPS)(
     expect(await unready()).toEqual([...failed].sort());
     for (const name of failed) expect(verdicts, `verify passed ${name}`).not.toContain(`${name}: `);
     expect((await server.stop()).code).toBe(0);
-    for (const name of asideAtOnce) expect(fingerprint(join(dir, name)), name).toEqual(before.get(name));
+    // Damage within a table or a blob file is found only once the collection is open, and its logs have changed.
+    const isWithinTable = (name) => /(sst|blob)-(flipped|zeroed)|blob-cut/.test(name);
+    const isData = (file) => /\.sst|\.blob|journal/.test(file);
+    for (const name of failed) {
+      const now = fingerprint(join(dir, name));
+      if (isWithinTable(name)) expect(now, name).toEqual(expect.arrayContaining(before.get(name).filter(isData)));
+      else expect([asideAtOnce.includes(name), now], name).toEqual([true, before.get(name)]);
+    }
     // Both outcomes must have been seen, and damage that only a read finds.
     expect(asideAtOnce.length).toBeGreaterThan(20);
     expect(failed.size).toBeGreaterThan(asideAtOnce.length);
@@ -128,7 +137,10 @@ test.each(STOPS)(
 test.each(STOPS)(
   'after %s, a repair reports all that it loses, and lifts no takedown',
   async (_, signal) => {
-    const { dir, names, right } = await spoiltCopies(signal);
+    const { dir, names, right } = await spoiltCopies(
+      signal,
+      (file) => !/LOG|IDENTITY|backup/.test(file) && random(3) === 0,
+    );
     const [before, repaired] = [fingerprint(dir), scratchFolder()];
     const { code, stdout, stderr } = await spinifex(['repair', dir, repaired]);
     expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
@@ -145,7 +157,8 @@ test.each(STOPS)(
           expect((await server.get(`/${name}${path}`)) === right[index], `${name}${path}`).toBe(true);
         continue;
       }
-      expect(await server.get(`/${name}${READS[0]}`), report).not.toMatch(/early\.test|late\.test|withdrawn/);
+      const shown = await server.get(`/${name}${READS[0]}`);
+      expect(shown.match(/early\.test|late\.test|withdrawn/)?.[0], report).toBeUndefined();
       const kept = new Set(await server.rows(`/${name}${DUMP}`));
       const missing = rowsOf(right[1]).filter((row) => !kept.has(row));
       const ranges = [...report.matchAll(/URL keys from (?:the first|(".*?")) to (?:the last|(".*?"))\. /g)];

@@ -7,7 +7,7 @@ import { type Survey, surveyJournal } from '../../journal/survey.ts';
 import { isAnyDatabaseInUse } from '../../store/locks.ts';
 import { inUse } from '../../store/rocksdb-failures.ts';
 import { parkedPathOf } from '../../store/rocksdb-release.ts';
-import { type Engine, STORE_FOLDER, type Store } from '../../store/store.ts';
+import { type Engine, type LocalStore, STORE_FOLDER, type Store } from '../../store/store.ts';
 import { recordsOf } from '../access/records.ts';
 import { checkVersion, type Format, readMeta } from '../meta.ts';
 
@@ -35,10 +35,11 @@ export async function inspectCollection(engine: Engine, folder: string, check?: 
   }
 }
 
-async function inspectOpened(store: Store, folder: string, check: Check | undefined): Promise<Inspection> {
+async function inspectOpened(store: LocalStore, folder: string, check: Check | undefined): Promise<Inspection> {
   const format = await readMeta(store, 'format');
   if (!format) throw new SpinifexError('damaged', 'It has no record of its format');
   checkVersion(format);
+  store.checkFiles();
   const applied = (await readMeta(store, 'applied')) ?? 0;
   const survey = await surveyJournal(folder, applied);
   await check?.(store, format);
