@@ -5,7 +5,7 @@ const common = { testTimeout: 60_000, hookTimeout: 60_000, setupFiles: ['test/su
 
 /** The suites that need more than Node, or start many servers. Each has a script, `npm run test:NAME`. */
 const slowSuites = {
-  operations: ['test/cli/*.test.ts', 'test/replication/*.test.ts', 'test/backup/*.test.ts'],
+  operations: ['test/cli/*.test.ts', 'test/operations/**/*.test.ts'],
   ...Object.fromEntries(
     ['damage', 'clients', 'shared', 'system', 'browser', 'cluster'].map((name) => [name, [`test/${name}/*.test.ts`]]),
   ),

@@ -3,7 +3,7 @@ import { readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { SpinifexError } from '../errors.ts';
+import { SpinifexError } from '../base/errors.ts';
 
 export interface FoundFile {
   readonly path: string;

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { messageOf, quote } from '../errors.ts';
-import { withoutCredentials } from '../store/mongodb-failures.ts';
-import { VERSION } from '../version.ts';
+import { messageOf, quote } from '../base/errors.ts';
+import { VERSION } from '../base/version.ts';
+import { withoutCredentials } from '../storage/mongodb/failures.ts';
 import { defineBackup } from './commands/backup.ts';
 import { defineExport } from './commands/export.ts';
 import { defineIndex } from './commands/index.ts';

@@ -2,14 +2,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pino } from 'pino';
+import { hasCode, noticePassingFault, SpinifexError } from '../base/errors.ts';
 import { reasonOf } from '../client/remote-collection.ts';
-import { DataDirectory } from '../collection/data-directory.ts';
-import type { CollectionWriter } from '../collection/write/collection-writer.ts';
-import { type Home, openCollection } from '../collection/write/open-collection.ts';
-import { hasCode, noticePassingFault, SpinifexError } from '../errors.ts';
-import { type RocksOptions, rocksEngine } from '../store/rocksdb.ts';
-import type { Engine } from '../store/store.ts';
-import type { Reporter } from '../upkeep/migration.ts';
+import { DataDirectory } from '../collection/backends/data-directory.ts';
+import type { CollectionWriter } from '../collection/backends/local/collection-writer.ts';
+import { openCollection, type Workspace } from '../collection/backends/local/open-collection.ts';
+import type { Reporter } from '../operations/migration/migration.ts';
+import { type RocksOptions, rocksEngine } from '../storage/rocksdb/engine.ts';
+import type { Engine } from '../storage/store.ts';
 import { Progress } from './progress.ts';
 
 export const MAX_OPEN_FILES = 400;
@@ -22,7 +22,7 @@ export function commandEngine(options: Partial<RocksOptions> = {}): Promise<Engi
   return rocksEngine({ ...defaults, readAhead: 'at once', ...options });
 }
 
-export async function homeAt(path: string, options?: Partial<RocksOptions>): Promise<Home> {
+export async function workspaceAt(path: string, options?: Partial<RocksOptions>): Promise<Workspace> {
   return {
     directory: new DataDirectory(resolve(path)),
     engine: await commandEngine(options),
@@ -31,7 +31,7 @@ export async function homeAt(path: string, options?: Partial<RocksOptions>): Pro
   };
 }
 
-export function collectionsIn({ directory }: Home): string[] {
+export function collectionsIn({ directory }: Workspace): string[] {
   const names = existsSync(directory.path) ? directory.names() : [];
   if (names.length > 0) return names;
   throw new SpinifexError(
@@ -49,11 +49,11 @@ export function chosen(names: readonly string[], wanted: readonly string[] | und
 
 /** Opens one of our collections, with its journal replayed and its withdrawn files swept. */
 export async function withCollection<T>(
-  home: Home,
+  workspace: Workspace,
   name: string,
   use: (collection: CollectionWriter) => Promise<T>,
 ): Promise<T> {
-  const collection = await openCollection(home, name);
+  const collection = await openCollection(workspace, name);
   try {
     await collection.jobs.finished('sweep');
     return await use(collection);

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { Option, type OptionValues } from 'commander';
+import { SpinifexError } from '../base/errors.ts';
 import { RemoteCollection } from '../client/remote-collection.ts';
-import { checkCollectionName } from '../collection/data-directory.ts';
-import { SpinifexError } from '../errors.ts';
-import type { Retention } from '../journal/journal.ts';
+import { checkCollectionName } from '../collection/backends/data-directory.ts';
 import type { Settings } from '../server/settings.ts';
+import type { Retention } from '../storage/journal/journal.ts';
 import { flag, repeatable } from './flags.ts';
 import { byteSize, nonEmpty, wholeNumber } from './values.ts';
 

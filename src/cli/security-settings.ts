@@ -1,9 +1,9 @@
 // The flags for authorisation, the public listener and signed fields.
 
 import type { Option, OptionValues } from 'commander';
+import type { AuthSettings } from '../api/http/auth/roles.ts';
+import { quote, SpinifexError } from '../base/errors.ts';
 import { type SignedFieldSettings, signedField } from '../collection/signed-field.ts';
-import { quote, SpinifexError } from '../errors.ts';
-import type { AuthSettings } from '../http/auth/roles.ts';
 import type { Settings } from '../server/settings.ts';
 import { flag, repeatable } from './flags.ts';
 import { activatedSockets } from './machine.ts';

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { messageOf } from '../errors.ts';
-import { FuzzyRules } from '../urlkey/fuzzy-rules.ts';
+import { messageOf } from '../base/errors.ts';
+import { FuzzyRules } from '../formats/urlkey/fuzzy-rules.ts';
 import { flag } from './flags.ts';
 import { baseUrl, byteSize, fileText, httpUrl, nonEmpty, oneOf, pathPrefix, wholeNumber } from './values.ts';
 

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import type { Command, Option } from 'commander';
-import { messageOf, quote, SpinifexError } from '../errors.ts';
-import { lazyPackage } from '../lazy-package.ts';
+import { messageOf, quote, SpinifexError } from '../base/errors.ts';
+import { lazyPackage } from '../base/lazy-package.ts';
 import { RepeatableOption } from './flags.ts';
 import { TupleOption } from './tuple-flags.ts';
 import { fileText, oneOf } from './values.ts';

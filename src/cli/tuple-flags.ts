@@ -1,7 +1,7 @@
 // Some of OutbackCDX's flags take several values, any of which may start with a dash. Commander takes one,
 // so they are folded into a JSON list before it sees them.
 import { Option } from 'commander';
-import { SpinifexError } from '../errors.ts';
+import { SpinifexError } from '../base/errors.ts';
 
 export class TupleOption extends Option {
   /** The names of its values, which are also their keys in a settings file. */

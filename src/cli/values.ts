@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { InvalidArgumentError } from 'commander';
-import { messageOf, quote } from '../errors.ts';
+import { messageOf, quote } from '../base/errors.ts';
 
 export type Reader<T> = (text: string) => T;
 

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpinifexError } from '../errors.ts';
+import { SpinifexError } from '../base/errors.ts';
 import { Refusal, type RemoteCollection, reasonOf } from './remote-collection.ts';
 
 /** A file's index lines. They can be read again, for another try. */

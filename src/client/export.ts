@@ -1,8 +1,8 @@
 import { json } from 'node:stream/consumers';
 import type { Alias } from '../collection/aliases.ts';
-import { Canonicaliser } from '../urlkey/canonicaliser.ts';
-import { pywbKey, urlOfKey } from '../urlkey/pywb-key.ts';
-import { requestFromKey, urlWithRequest } from '../urlkey/request-key.ts';
+import { Canonicaliser } from '../formats/urlkey/canonicaliser.ts';
+import { pywbKey, urlOfKey } from '../formats/urlkey/pywb-key.ts';
+import { requestFromKey, urlWithRequest } from '../formats/urlkey/request-key.ts';
 import { sortLines } from './line-sort.ts';
 import { linesOf } from './lines.ts';
 import { Refusal, type RemoteCollection } from './remote-collection.ts';

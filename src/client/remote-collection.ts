@@ -3,7 +3,7 @@ import { type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { messageOf, quote, SpinifexError } from '../errors.ts';
+import { messageOf, quote, SpinifexError } from '../base/errors.ts';
 
 /** A server's answer other than a success. */
 export class Refusal extends Error {

@@ -1,10 +1,20 @@
 // Aliases, in the `aliases` key space. Each is kept twice, so that it can be followed either way:
 //
 //   | f | alias |  ->  alias, space, target          | t | target | 00 | hash of alias |  ->  alias
-import { boundedUrlKey, shortHash } from '../codec/capture-key.ts';
-import { SpinifexError } from '../errors.ts';
-import { firstRow, type Key, keyOf, type Store, slicesOf, startingWith, valueIn, type Write } from '../store/store.ts';
-import { type Pace, pacer } from './pace.ts';
+
+import { SpinifexError } from '../base/errors.ts';
+import { type Pace, pacer } from '../base/pace.ts';
+import { boundedUrlKey, shortHash } from '../storage/captures/capture-key.ts';
+import {
+  firstRow,
+  type Key,
+  keyOf,
+  type Store,
+  slicesOf,
+  startingWith,
+  valueIn,
+  type Write,
+} from '../storage/store.ts';
 
 /** The most URLs that aliases may join, in a chain or around one target. */
 export const MAX_GROUP = 100_000;

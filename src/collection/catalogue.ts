@@ -1,12 +1,12 @@
-import { SpinifexError } from '../errors.ts';
-import type { Store } from '../store/store.ts';
-import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
+import { SpinifexError } from '../base/errors.ts';
+import type { Canonicaliser } from '../formats/urlkey/canonicaliser.ts';
+import type { Store } from '../storage/store.ts';
+import { noSuchCollection } from './backends/data-directory.ts';
+import type { Writer } from './backends/writer.ts';
 import { Collection } from './collection.ts';
-import { noSuchCollection } from './data-directory.ts';
 import type { Format } from './meta.ts';
-import type { Writer } from './write/writer.ts';
 
-export interface CatalogueParts {
+export interface CatalogueSetup {
   openStore(name: string, format: Format): Promise<Store>;
   readonly writer: Writer;
   readonly canonicaliser: Canonicaliser;
@@ -16,14 +16,14 @@ const MOST_REMEMBERED = 10_000;
 
 /** The collections that one thread has open. */
 export class Catalogue {
-  readonly #parts: CatalogueParts;
+  readonly #setup: CatalogueSetup;
   readonly #open = new Map<string, Promise<Collection>>();
   readonly #writable = new Set<string>();
   /** The collections that may lack a takedown. */
   readonly #doubted = new Set<string>();
 
-  constructor(parts: CatalogueParts) {
-    this.#parts = parts;
+  constructor(setup: CatalogueSetup) {
+    this.#setup = setup;
   }
 
   get(name: string): Promise<Collection> {
@@ -49,7 +49,7 @@ export class Catalogue {
   }
 
   async #find(name: string): Promise<Collection> {
-    const { openStore, writer, canonicaliser } = this.#parts;
+    const { openStore, writer, canonicaliser } = this.#setup;
     // The writer opens it first, so that no reader sees it before its journal has been replayed.
     const format = await writer.open(name);
     if (!format) throw noSuchCollection(name);
@@ -59,7 +59,7 @@ export class Catalogue {
   /** Asks the writer before a body is read, and remembers a yes. */
   async checkWritable(name: string): Promise<void> {
     if (this.#writable.has(name)) return;
-    await this.#parts.writer.checkWritable(name);
+    await this.#setup.writer.checkWritable(name);
     if (this.#writable.size > MOST_REMEMBERED) this.#writable.clear();
     this.#writable.add(name);
   }

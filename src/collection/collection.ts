@@ -1,5 +1,5 @@
-import type { Store } from '../store/store.ts';
-import type { Canonicaliser } from '../urlkey/canonicaliser.ts';
+import type { Canonicaliser } from '../formats/urlkey/canonicaliser.ts';
+import type { Store } from '../storage/store.ts';
 import { CurrentRules } from './access/current-rules.ts';
 import { Aliases } from './aliases.ts';
 import { FileNames } from './file-names.ts';

@@ -1,10 +1,11 @@
 // The fields of a capture, as filters, collapsing and answers see them.
-import { jsonMembers } from '../cdx/json-members.ts';
-import { formatTimestamp } from '../cdx/timestamp.ts';
-import { ABSENT } from '../codec/capture.ts';
-import { Rare } from '../codec/capture-value.ts';
-import { OTHER_MEDIA_TYPE } from '../codec/media-types.ts';
-import type { StoredCapture } from '../codec/stored-capture.ts';
+
+import { formatTimestamp } from '../base/timestamp.ts';
+import { ABSENT } from '../formats/capture.ts';
+import { jsonMembers } from '../formats/cdx/json-members.ts';
+import { Rare } from '../storage/captures/capture-value.ts';
+import { OTHER_MEDIA_TYPE } from '../storage/captures/media-types.ts';
+import type { StoredCapture } from '../storage/captures/stored-capture.ts';
 import type { Collection } from './collection.ts';
 import { hasExtraField } from './meta.ts';
 

@@ -4,10 +4,10 @@
 //
 // The last is for a file that was withdrawn. Loading it again gives it a new id.
 
-import { Phrase } from '../bytes/phrase.ts';
-import { boundedUrlKey, URL_KEY_HEAD } from '../codec/capture-key.ts';
-import type { StoredCapture } from '../codec/stored-capture.ts';
-import { SpinifexError } from '../errors.ts';
+import { Phrase } from '../base/bytes/phrase.ts';
+import { SpinifexError } from '../base/errors.ts';
+import { boundedUrlKey, URL_KEY_HEAD } from '../storage/captures/capture-key.ts';
+import type { StoredCapture } from '../storage/captures/stored-capture.ts';
 import {
   firstRow,
   type Key,
@@ -18,7 +18,7 @@ import {
   textKey,
   valueIn,
   type Write,
-} from '../store/store.ts';
+} from '../storage/store.ts';
 
 function idBytes(id: number): Buffer {
   const bytes = Buffer.allocUnsafe(4);

@@ -1,10 +1,10 @@
 // What a collection records about itself, in its `meta` key space. Keys and values here are persisted.
 
 import { randomBytes } from 'node:crypto';
-import { boundedUrlKey } from '../codec/capture-key.ts';
-import { SpinifexError } from '../errors.ts';
-import type { SourcePosition } from '../journal/batch.ts';
-import { type Store, textKey, type Write } from '../store/store.ts';
+import { SpinifexError } from '../base/errors.ts';
+import { boundedUrlKey } from '../storage/captures/capture-key.ts';
+import type { SourcePosition } from '../storage/journal/batch.ts';
+import { type Store, textKey, type Write } from '../storage/store.ts';
 
 const FORMAT_VERSION = 1;
 

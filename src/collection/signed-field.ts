@@ -1,7 +1,7 @@
 // A field that is computed with a secret key, such as a link that a storage server honours for a while.
 import { createHash, createHmac, getHashes } from 'node:crypto';
-import type { StoredCapture } from '../codec/stored-capture.ts';
-import { quote, SpinifexError } from '../errors.ts';
+import { quote, SpinifexError } from '../base/errors.ts';
+import type { StoredCapture } from '../storage/captures/stored-capture.ts';
 import { extraField, type Field, RANGE, STANDARD_FIELDS } from './fields.ts';
 
 export interface SignedFieldSettings {

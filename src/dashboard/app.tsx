@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { ServerStatus } from '../http/metrics.ts';
+import type { ServerStatus } from '../api/http/metrics.ts';
 import { type Address, linkTo, useAddress } from './address.ts';
 import { ROOT, useResource } from './api.ts';
 import { Aliases } from './pages/aliases.tsx';

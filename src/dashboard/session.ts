@@ -1,8 +1,8 @@
 import { UserManager } from 'oidc-client-ts';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Role, User } from '../http/auth/roles.ts';
-import type { ServerStatus } from '../http/metrics.ts';
+import type { Role, User } from '../api/http/auth/roles.ts';
+import type { ServerStatus } from '../api/http/metrics.ts';
 import { ROOT, send, setToken } from './api.ts';
 
 export interface Config {

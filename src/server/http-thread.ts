@@ -4,21 +4,21 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type MessagePort, workerData } from 'node:worker_threads';
+import { buildApp } from '../api/http/app.ts';
+import { guardOf } from '../api/http/auth/guard.ts';
+import { Balance } from '../api/http/balance.ts';
+import { Metrics, type Overview } from '../api/http/metrics.ts';
+import { Traffic } from '../api/http/traffic.ts';
+import { SpinifexError } from '../base/errors.ts';
+import { expose, remote } from '../base/threads/remote.ts';
+import type { Writer } from '../collection/backends/writer.ts';
 import { Catalogue } from '../collection/catalogue.ts';
 import { signedField } from '../collection/signed-field.ts';
-import type { Writer } from '../collection/write/writer.ts';
-import { SpinifexError } from '../errors.ts';
-import { buildApp } from '../http/app.ts';
-import { guardOf } from '../http/auth/guard.ts';
-import { Balance } from '../http/balance.ts';
-import { Metrics, type Overview } from '../http/metrics.ts';
-import { Traffic } from '../http/traffic.ts';
-import { InPlaceStore } from '../outbackcdx/in-place-store.ts';
-import type { Cluster } from '../store/mongodb.ts';
-import { Revisions } from '../store/mongodb-revisions.ts';
-import { expose, remote } from '../threads/remote.ts';
-import { partsOf } from './parts.ts';
+import { InPlaceStore } from '../storage/in-place/in-place-store.ts';
+import type { Cluster } from '../storage/mongodb/cluster.ts';
+import { Revisions } from '../storage/mongodb/revisions.ts';
 import type { Settings } from './settings.ts';
+import { toolsFor } from './thread-tools.ts';
 
 export interface ThreadData {
   readonly settings: Settings;
@@ -48,13 +48,13 @@ export interface HttpThread {
 }
 
 const { settings, writerPort, controlPort, overviewPort, index, connections, revisions } = workerData as ThreadData;
-const parts = await partsOf(settings);
+const tools = await toolsFor(settings);
 const writer = remote<Writer>(writerPort);
 let cluster: Promise<Cluster> | undefined;
 
 async function connect(address: string): Promise<Cluster> {
   try {
-    return await (await import('../store/mongodb.ts')).Cluster.connect(address, new Revisions(revisions));
+    return await (await import('../storage/mongodb/cluster.ts')).Cluster.connect(address, new Revisions(revisions));
   } catch (cause) {
     cluster = undefined;
     throw new SpinifexError('unavailable', 'The cluster cannot be reached', { cause });
@@ -63,21 +63,21 @@ async function connect(address: string): Promise<Cluster> {
 
 const catalogue = new Catalogue({
   writer,
-  canonicaliser: parts.canonicaliser,
+  canonicaliser: tools.canonicaliser,
   async openStore(name, { isInPlace }) {
     if (settings.store) {
       cluster ??= connect(settings.store);
       return (await cluster).store(name);
     }
-    const folder = parts.directory.folderOf(name);
-    return isInPlace ? InPlaceStore.open(folder, settings.maxOpenFiles) : parts.engine.open(folder);
+    const folder = tools.directory.folderOf(name);
+    return isInPlace ? InPlaceStore.open(folder, settings.maxOpenFiles) : tools.engine.open(folder);
   },
 });
 const metrics = new Metrics();
 const traffic = new Traffic();
 const signedFields = new Map(settings.signedFields.map((field) => [field.name, signedField(field)]));
 const services = {
-  ...parts,
+  ...tools,
   settings,
   writer,
   catalogue,
@@ -109,7 +109,7 @@ const thread: HttpThread = {
   // The socket stays open: closing it here would pull the descriptor from under the other threads.
   async stop() {
     const cutOff = await traffic.drain(settings.stopTimeout);
-    if (cutOff > 0) parts.log.warn({ requests: cutOff }, 'Requests that outlasted --stop-timeout were cut off');
+    if (cutOff > 0) tools.log.warn({ requests: cutOff }, 'Requests that outlasted --stop-timeout were cut off');
     await catalogue.close();
   },
 };

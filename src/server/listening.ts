@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import { messageOf, SpinifexError } from '../errors.ts';
+import { messageOf, SpinifexError } from '../base/errors.ts';
 import type { Endpoint, HttpThread, Listener } from './http-thread.ts';
 
 export interface Socket {

@@ -2,19 +2,19 @@
 
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
+import type { Overview } from '../api/http/metrics.ts';
+import { SMALL_YOUNG_GENERATION, tuneHeaps } from '../base/threads/heap.ts';
+import { expose, remote } from '../base/threads/remote.ts';
 import { RemoteCollection } from '../client/remote-collection.ts';
-import type { ClusterWriter } from '../collection/write/cluster-writer.ts';
-import { LocalWriter, type WriterOptions } from '../collection/write/local-writer.ts';
-import type { Writer } from '../collection/write/writer.ts';
-import type { Overview } from '../http/metrics.ts';
-import { Follower } from '../replication/follower.ts';
-import { Revisions } from '../store/mongodb-revisions.ts';
-import { SMALL_YOUNG_GENERATION, tuneHeaps } from '../threads/heap.ts';
-import { expose, remote } from '../threads/remote.ts';
+import type { ClusterWriter } from '../collection/backends/cluster/cluster-backend.ts';
+import { LocalWriter, type WriterOptions } from '../collection/backends/local/local-backend.ts';
+import type { Writer } from '../collection/backends/writer.ts';
+import { Follower } from '../operations/replication/follower.ts';
+import { Revisions } from '../storage/mongodb/revisions.ts';
 import type { HttpThread, ThreadData } from './http-thread.ts';
 import { listen } from './listening.ts';
-import { partsOf } from './parts.ts';
 import type { Settings } from './settings.ts';
+import { toolsFor } from './thread-tools.ts';
 
 export interface RunningServer {
   readonly url: string;
@@ -24,9 +24,9 @@ export interface RunningServer {
 }
 
 export async function startServer(settings: Settings): Promise<RunningServer> {
-  const parts = await partsOf(settings);
-  const { log } = parts;
-  const { fingerprint, warnings } = parts.canonicaliser.fuzzyRules;
+  const tools = await toolsFor(settings);
+  const { log } = tools;
+  const { fingerprint, warnings } = tools.canonicaliser.fuzzyRules;
   const primaries = settings.primaries.map((url) => new RemoteCollection(url, settings.primaryToken));
   const threads: HttpThread[] = [];
   const revisions = new Revisions();
@@ -36,7 +36,7 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     void (await Promise.all(threads.map((thread) => thread.doubtRules(name, inDoubt))));
   const options = {
     ...settings,
-    ...parts,
+    ...tools,
     fuzzyRules: fingerprint,
     followed: primaries.map(({ name }) => name),
     forget,
@@ -47,7 +47,7 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     : LocalWriter.start(options));
   const followers =
     writer instanceof LocalWriter
-      ? primaries.map((primary) => new Follower({ ...settings, ...parts, primary, writer }))
+      ? primaries.map((primary) => new Follower({ ...settings, ...tools, primary, writer }))
       : [];
   const overview: Overview = {
     followers: async () => followers.map(({ status }) => status),
@@ -85,8 +85,8 @@ async function startClusterWriter(
   options: WriterOptions,
 ): Promise<ClusterWriter> {
   const [{ Cluster }, { ClusterWriter }] = await Promise.all([
-    import('../store/mongodb.ts'),
-    import('../collection/write/cluster-writer.ts'),
+    import('../storage/mongodb/cluster.ts'),
+    import('../collection/backends/cluster/cluster-backend.ts'),
   ]);
   return ClusterWriter.start(await Cluster.connect(address, revisions), options);
 }

@@ -1,7 +1,7 @@
+import type { HttpSettings } from '../api/http/route.ts';
 import type { SignedFieldSettings } from '../collection/signed-field.ts';
-import type { HttpSettings } from '../http/route.ts';
-import type { Retention } from '../journal/journal.ts';
-import type { RocksOptions } from '../store/rocksdb.ts';
+import type { Retention } from '../storage/journal/journal.ts';
+import type { RocksOptions } from '../storage/rocksdb/engine.ts';
 
 /** Everything that a server is started with. It is plain data, so that each thread can be given a copy. */
 export interface Settings extends HttpSettings, RocksOptions {

@@ -1,7 +1,7 @@
 import { exportJWK, generateKeyPair } from 'jose';
 import Provider from 'oidc-provider';
 import { expect, test } from 'vitest';
-import { ROLES } from '../../src/http/auth/roles.ts';
+import { ROLES } from '../../src/api/http/auth/roles.ts';
 import { line } from '../support/lines.ts';
 import { mockServer } from '../support/mock.ts';
 import { startServer } from '../support/server.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { metaWrite, readMeta } from '../../src/collection/meta.ts';
-import { rocksEngine } from '../../src/store/rocksdb.ts';
+import { rocksEngine } from '../../src/storage/rocksdb/engine.ts';
 import { line, pages } from '../support/lines.ts';
 import { eventually, launch } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';

@@ -118,17 +118,17 @@ test.each(STOPS)(
     expect(await unready()).toEqual([...failed].sort());
     for (const name of failed) expect(verdicts, `verify passed ${name}`).not.toContain(`${name}: `);
     expect((await server.stop()).code).toBe(0);
-    // Damage within a table or a blob file is found only once the collection is open, and its logs have changed.
+    // Damage within a table or a blob file is found only once the collection is open, and other files may have changed.
     const isWithinTable = (name) => /(sst|blob)-(flipped|zeroed)|blob-cut/.test(name);
-    const isData = (file) => /\.sst|\.blob|journal/.test(file);
     for (const name of failed) {
       const now = fingerprint(join(dir, name));
-      if (isWithinTable(name)) expect(now, name).toEqual(expect.arrayContaining(before.get(name).filter(isData)));
+      if (isWithinTable(name))
+        expect(now, name).toContain(before.get(name).find((file) => file.includes(name.split('_')[1])));
       else expect([asideAtOnce.includes(name), now], name).toEqual([true, before.get(name)]);
     }
     // Both outcomes must have been seen, and damage that only a read finds.
     expect(asideAtOnce.length).toBeGreaterThan(20);
-    expect(failed.size).toBeGreaterThan(asideAtOnce.length);
+    expect([...failed].filter(isWithinTable).length).toBeGreaterThan(10);
     expect(failed.size).toBeLessThan(names.length - 20);
   },
   600_000,

@@ -1,12 +1,12 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { IndexReader } from '../../src/cdx/index-reader.ts';
-import { BatchBuilder } from '../../src/journal/batch-builder.ts';
-import { Journal } from '../../src/journal/journal.ts';
-import { surveyJournal } from '../../src/journal/survey.ts';
-import { Canonicaliser } from '../../src/urlkey/canonicaliser.ts';
-import { FuzzyRules } from '../../src/urlkey/fuzzy-rules.ts';
+import { IndexReader } from '../../src/formats/cdx/index-reader.ts';
+import { Canonicaliser } from '../../src/formats/urlkey/canonicaliser.ts';
+import { FuzzyRules } from '../../src/formats/urlkey/fuzzy-rules.ts';
+import { BatchBuilder } from '../../src/storage/journal/batch-builder.ts';
+import { Journal } from '../../src/storage/journal/journal.ts';
+import { surveyJournal } from '../../src/storage/journal/survey.ts';
 import { block, edit, filesIn, fingerprint, flip, largestIn, stateOf } from '../support/damage.ts';
 import { line, pages } from '../support/lines.ts';
 import { eventually, run } from '../support/processes.ts';

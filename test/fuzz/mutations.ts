@@ -1,6 +1,6 @@
 // Damages good input a little, which reaches far deeper into a parser than random bytes do.
 import fc from 'fast-check';
-import { SpinifexError } from '../../src/errors.ts';
+import { SpinifexError } from '../../src/base/errors.ts';
 
 const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
 const AWKWARD = [

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { pywbKey } from '../../src/urlkey/pywb-key.ts';
+import { pywbKey } from '../../src/formats/urlkey/pywb-key.ts';
 import { pythonWith } from '../clients/python.ts';
 import { run } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';

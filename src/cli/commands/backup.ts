@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { backUpCollection, totalSize } from '../../backup/back-up.ts';
-import { type BackedUpCollection, BackupFolder } from '../../backup/backup-folder.ts';
+import { hasCode, SpinifexError } from '../../base/errors.ts';
 import { Refusal, RemoteServer, reasonOf } from '../../client/remote-collection.ts';
-import { isCollectionName } from '../../collection/data-directory.ts';
-import { hasCode, SpinifexError } from '../../errors.ts';
+import { isCollectionName } from '../../collection/backends/data-directory.ts';
+import { backUpCollection, totalSize } from '../../operations/backup/back-up.ts';
+import { type BackedUpCollection, BackupFolder } from '../../operations/backup/backup-folder.ts';
 import { flag } from '../flags.ts';
 import { commandEngine, forEachCollection, NO_CACHE } from '../offline.ts';
 import { count, sizeText } from '../progress.ts';

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
+import { messageOf } from '../../base/errors.ts';
 import { CDX11_HEADER } from '../../client/export.ts';
 import { sortLines } from '../../client/line-sort.ts';
 import { bytesOf, linesOf } from '../../client/lines.ts';
-import { messageOf } from '../../errors.ts';
-import { ARCHIVE_NAME, type Naming } from '../../warc/archive-files.ts';
-import { indexFile, type LineFormat } from '../../warc/index-lines.ts';
+import { ARCHIVE_NAME, type Naming } from '../../formats/warc/archive-files.ts';
+import { indexFile, type LineFormat } from '../../formats/warc/index-lines.ts';
 import { findFiles, totalSize, writeOutput } from '../files.ts';
 import { Progress } from '../progress.ts';
 import { oneOf } from '../values.ts';

@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { SpinifexError } from '../../errors.ts';
-import type { Compression } from '../../store/rocksdb.ts';
-import type { Store } from '../../store/store.ts';
-import { convertCollection } from '../../upkeep/convert.ts';
-import { copyCollection } from '../../upkeep/copy.ts';
-import type { Migration, Outcome, Target } from '../../upkeep/migration.ts';
-import { FuzzyRules } from '../../urlkey/fuzzy-rules.ts';
+import { SpinifexError } from '../../base/errors.ts';
+import { FuzzyRules } from '../../formats/urlkey/fuzzy-rules.ts';
+import { convertCollection } from '../../operations/migration/convert.ts';
+import { copyCollection } from '../../operations/migration/copy.ts';
+import type { Migration, Outcome, Target } from '../../operations/migration/migration.ts';
+import type { Compression } from '../../storage/rocksdb/engine.ts';
+import type { Store } from '../../storage/store.ts';
 import { repeatable } from '../flags.ts';
+import { type IndexLocation, locationAt } from '../index-locations.ts';
 import { chosen, forEachCollection, MAX_OPEN_FILES } from '../offline.ts';
-import { type Place, placeAt } from '../places.ts';
 import { count, timeTaken } from '../progress.ts';
 import { compressionFlag, fuzzyRulesFlag } from '../server-flags.ts';
 import { nonEmpty } from '../values.ts';
@@ -39,7 +39,7 @@ export function defineMigrate(program: Command): void {
 async function migrate(from: string, to: string, { fuzzyRules, compression, collection }: Flags): Promise<void> {
   if (resolve(from) === resolve(to))
     throw new SpinifexError('bad-setting', 'Migrate into another directory. The source is left as it is');
-  const [source, destination] = [await placeAt(from, compression), await placeAt(to, compression)];
+  const [source, destination] = [await locationAt(from, compression), await locationAt(to, compression)];
   const names = chosen(await source.names(), collection, 'The source');
   const { fingerprint } = FuzzyRules.parse(fuzzyRules);
   await forEachCollection(names, async (name, reporter) => {
@@ -55,7 +55,7 @@ async function migrate(from: string, to: string, { fuzzyRules, compression, coll
   await Promise.all([source.close(), destination.close()]);
 }
 
-function targetIn(place: Place, name: string): Target & { close(): Promise<void> } {
+function targetIn(location: IndexLocation, name: string): Target & { close(): Promise<void> } {
   let store: Store | undefined;
   const close = async (): Promise<void> => {
     await store?.close();
@@ -63,9 +63,9 @@ function targetIn(place: Place, name: string): Target & { close(): Promise<void>
   };
   return {
     close,
-    discard: () => close().then(() => place.remove(name)),
+    discard: () => close().then(() => location.remove(name)),
     async open(firstWrites) {
-      store ??= await place.open(name, firstWrites);
+      store ??= await location.open(name, firstWrites);
       return store;
     },
   };

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { checkFinished, readMeta } from '../../collection/meta.ts';
-import { readOnlyRefusal } from '../../outbackcdx/in-place-store.ts';
-import type { Compression } from '../../store/rocksdb.ts';
-import { type Rekeyed, rekeyStore } from '../../upkeep/rekey.ts';
-import { Canonicaliser } from '../../urlkey/canonicaliser.ts';
-import { FuzzyRules } from '../../urlkey/fuzzy-rules.ts';
+import { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
+import { FuzzyRules } from '../../formats/urlkey/fuzzy-rules.ts';
+import { type Rekeyed, rekeyStore } from '../../operations/rekey.ts';
+import { readOnlyRefusal } from '../../storage/in-place/in-place-store.ts';
+import type { Compression } from '../../storage/rocksdb/engine.ts';
+import { locationAt } from '../index-locations.ts';
 import { forEachCollection } from '../offline.ts';
-import { placeAt } from '../places.ts';
 import { count } from '../progress.ts';
 import { compressionFlag, fuzzyRulesFlag } from '../server-flags.ts';
 
@@ -26,15 +26,15 @@ async function rekey(
   { fuzzyRules, compression }: { fuzzyRules?: string; compression: Compression },
 ): Promise<void> {
   const canonicaliser = new Canonicaliser(FuzzyRules.parse(fuzzyRules));
-  const place = await placeAt(address, compression);
-  await forEachCollection(await place.names(), async (name, reporter) => {
-    if (place.outbackCdx(name)) throw readOnlyRefusal();
-    return place.read(name, async (store, format) => {
+  const location = await locationAt(address, compression);
+  await forEachCollection(await location.names(), async (name, reporter) => {
+    if (location.outbackCdx(name)) throw readOnlyRefusal();
+    return location.read(name, async (store, format) => {
       if ((await readMeta(store, 'unfinished'))?.command !== 'rekey') await checkFinished(store);
       return describe(await rekeyStore(store, format, canonicaliser, reporter));
     });
   });
-  await place.close();
+  await location.close();
 }
 
 function describe(outcome: Rekeyed | undefined): string {

@@ -1,16 +1,16 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { URL_KEY_END } from '../../codec/capture-key.ts';
-import { lockDrafts, lockForReading } from '../../collection/directory-lock.ts';
-import { SpinifexError } from '../../errors.ts';
-import { describeFrames } from '../../journal/segments.ts';
-import { type Repaired, repairCollection } from '../../repair/repair.ts';
-import type { Compression } from '../../store/rocksdb.ts';
-import type { LostRange } from '../../store/rocksdb-salvage.ts';
-import type { Key, Space } from '../../store/store.ts';
-import { FuzzyRules } from '../../urlkey/fuzzy-rules.ts';
+import { SpinifexError } from '../../base/errors.ts';
+import { lockDrafts, lockForReading } from '../../collection/backends/directory-lock.ts';
+import { FuzzyRules } from '../../formats/urlkey/fuzzy-rules.ts';
+import { type Repaired, repairCollection } from '../../operations/repair/repair.ts';
+import { URL_KEY_END } from '../../storage/captures/capture-key.ts';
+import { describeFrames } from '../../storage/journal/segments.ts';
+import type { Compression } from '../../storage/rocksdb/engine.ts';
+import type { LostRange } from '../../storage/rocksdb/salvage.ts';
+import type { Key, Space } from '../../storage/store.ts';
 import { repeatable } from '../flags.ts';
-import { chosen, collectionsIn, forEachCollection, homeAt } from '../offline.ts';
+import { chosen, collectionsIn, forEachCollection, workspaceAt } from '../offline.ts';
 import { count } from '../progress.ts';
 import { compressionFlag, fuzzyRulesFlag } from '../server-flags.ts';
 import { nonEmpty } from '../values.ts';
@@ -37,7 +37,7 @@ export function defineRepair(program: Command): void {
 async function repair(from: string, to: string, { collection, fuzzyRules, compression }: Flags): Promise<void> {
   if (resolve(from) === resolve(to))
     throw new SpinifexError('bad-setting', 'Repair into another directory. The damaged one is left as it is');
-  const [source, target] = [await homeAt(from), await homeAt(to, { compression })];
+  const [source, target] = [await workspaceAt(from), await workspaceAt(to, { compression })];
   const names = chosen(collectionsIn(source), collection, source.directory.path);
   await lockForReading(source.directory);
   await lockDrafts(target.directory);

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { totalSize } from '../../backup/back-up.ts';
-import { type BackedUpCollection, BackupFolder } from '../../backup/backup-folder.ts';
-import { type Restored, restoreCollection } from '../../backup/restore.ts';
-import { lockDrafts, lockForWriting, refuseOlderServers } from '../../collection/directory-lock.ts';
-import { finishMoves } from '../../collection/write/placing.ts';
-import { messageOf, quote, SpinifexError } from '../../errors.ts';
+import { messageOf, quote, SpinifexError } from '../../base/errors.ts';
+import { lockDrafts, lockForWriting, refuseOlderServers } from '../../collection/backends/directory-lock.ts';
+import { finishMoves } from '../../collection/backends/local/placing.ts';
+import { totalSize } from '../../operations/backup/back-up.ts';
+import { type BackedUpCollection, BackupFolder } from '../../operations/backup/backup-folder.ts';
+import { type Restored, restoreCollection } from '../../operations/backup/restore.ts';
 import { flag, repeatable } from '../flags.ts';
-import { chosen, forEachCollection, homeAt } from '../offline.ts';
+import { chosen, forEachCollection, workspaceAt } from '../offline.ts';
 import { sizeText } from '../progress.ts';
 import { nonEmpty } from '../values.ts';
 
@@ -48,18 +48,18 @@ async function restore(path: string, dataDir: string | undefined, flags: Flags):
   const collections = new Map((await folder.read(wanted)).collections.map((one) => [one.name, one]));
   const toRestore = chosen([...collections.keys()], flags.collection, `Backup ${wanted}`);
 
-  const home = await homeAt(dataDir);
-  if (existsSync(home.directory.path)) home.directory.checkIsNoCollection();
-  await lockDrafts(home.directory);
+  const workspace = await workspaceAt(dataDir);
+  if (existsSync(workspace.directory.path)) workspace.directory.checkIsNoCollection();
+  await lockDrafts(workspace.directory);
   const replaces = flags.replace ?? false;
   if (replaces) {
-    await lockForWriting(home.directory);
-    refuseOlderServers(home.directory);
-    await finishMoves(home);
+    await lockForWriting(workspace.directory);
+    refuseOlderServers(workspace.directory);
+    await finishMoves(workspace);
   }
   await forEachCollection(toRestore, async (name, reporter) => {
     const collection = collections.get(name) as BackedUpCollection;
-    return describe(collection, await restoreCollection({ folder, collection, home, replaces, reporter }));
+    return describe(collection, await restoreCollection({ folder, collection, workspace, replaces, reporter }));
   });
 }
 

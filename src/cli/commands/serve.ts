@@ -1,9 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { SpinifexError } from '../../errors.ts';
+import { SpinifexError } from '../../base/errors.ts';
 import type { Settings } from '../../server/settings.ts';
-import { withoutCredentials } from '../../store/mongodb-failures.ts';
+import { withoutCredentials } from '../../storage/mongodb/failures.ts';
 import { activatedSockets, defaultMaxOpenFiles } from '../machine.ts';
 import { replicationFlags, replicationSettings } from '../replication-settings.ts';
 import { securityFlags, securitySettings } from '../security-settings.ts';

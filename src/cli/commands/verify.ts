@@ -1,18 +1,18 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { entriesOf } from '../../collection/data-directory.ts';
-import { lockForReading } from '../../collection/directory-lock.ts';
+import { SpinifexError } from '../../base/errors.ts';
+import { entriesOf } from '../../collection/backends/data-directory.ts';
+import { lockForReading } from '../../collection/backends/directory-lock.ts';
+import { inspectCollection } from '../../collection/backends/local/inspection.ts';
+import type { Workspace } from '../../collection/backends/local/open-collection.ts';
+import { isHalfMade } from '../../collection/backends/local/placing.ts';
 import { checkFinished } from '../../collection/meta.ts';
-import { inspectCollection } from '../../collection/write/inspection.ts';
-import type { Home } from '../../collection/write/open-collection.ts';
-import { isHalfMade } from '../../collection/write/placing.ts';
-import { SpinifexError } from '../../errors.ts';
-import { surveyJournal } from '../../journal/survey.ts';
-import { InPlaceStore } from '../../outbackcdx/in-place-store.ts';
-import type { Store } from '../../store/store.ts';
-import type { Reporter } from '../../upkeep/migration.ts';
-import { verifyStore } from '../../upkeep/verify.ts';
-import { collectionsIn, forEachCollection, homeAt, MAX_OPEN_FILES, NO_CACHE } from '../offline.ts';
+import type { Reporter } from '../../operations/migration/migration.ts';
+import { verifyStore } from '../../operations/verify.ts';
+import { InPlaceStore } from '../../storage/in-place/in-place-store.ts';
+import { surveyJournal } from '../../storage/journal/survey.ts';
+import type { Store } from '../../storage/store.ts';
+import { collectionsIn, forEachCollection, MAX_OPEN_FILES, NO_CACHE, workspaceAt } from '../offline.ts';
 import { count } from '../progress.ts';
 
 const MOST_LISTED = 100;
@@ -29,17 +29,17 @@ export function defineVerify(program: Command): void {
 }
 
 async function verifyDirectory(path: string): Promise<void> {
-  const home = await homeAt(path, NO_CACHE);
-  const { directory } = home;
+  const workspace = await workspaceAt(path, NO_CACHE);
+  const { directory } = workspace;
   if (entriesOf(directory.path)) {
     await lockForReading(directory);
-    for (const note of unaccountedIn(home)) console.error(`spinifex: ${note}`);
+    for (const note of unaccountedIn(workspace)) console.error(`spinifex: ${note}`);
   }
-  await forEachCollection(collectionsIn(home), (name, reporter) => verify(home, name, reporter));
+  await forEachCollection(collectionsIn(workspace), (name, reporter) => verify(workspace, name, reporter));
 }
 
 /** Says what is in a directory besides its collections. */
-function unaccountedIn({ directory }: Home): string[] {
+function unaccountedIn({ directory }: Workspace): string[] {
   const within = (folder: string, what: string): string[] =>
     (entriesOf(folder) ?? [])
       .filter((name) => name !== '.lock')
@@ -51,12 +51,12 @@ function unaccountedIn({ directory }: Home): string[] {
   ];
 }
 
-async function verify(home: Home, name: string, reporter: Reporter): Promise<string> {
-  const { directory, engine } = home;
+async function verify(workspace: Workspace, name: string, reporter: Reporter): Promise<string> {
+  const { directory, engine } = workspace;
   const folder = directory.folderOf(name);
   if (directory.isOutbackCdx(name))
     return verifyRecords(await InPlaceStore.open(folder, MAX_OPEN_FILES), name, reporter);
-  if (await isHalfMade(home, name)) return 'it was never wholly made, and the next start clears it away';
+  if (await isHalfMade(workspace, name)) return 'it was never wholly made, and the next start clears it away';
   const { applied } = await inspectCollection(engine, folder, checkFinished);
   const records = await verifyRecords(await engine.open(folder, true), name, reporter);
   const { last, head, historyDamage } = await surveyJournal(folder, applied, 'everything');

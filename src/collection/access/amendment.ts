@@ -1,6 +1,6 @@
-import { type AccessChange, type Policy, type Rule, type Stored, timeOf } from '../../access/rule.ts';
-import { badBody, SpinifexError } from '../../errors.ts';
-import type { Store } from '../../store/store.ts';
+import { badBody, SpinifexError } from '../../base/errors.ts';
+import { type AccessChange, type Policy, type Rule, type Stored, timeOf } from '../../formats/rules/rule.ts';
+import type { Store } from '../../storage/store.ts';
 import { lastId, readPolicy, readRule } from './records.ts';
 
 /** What a curator asks for. A rule or a policy without an id is a new one. */

@@ -1,9 +1,9 @@
-import { placesOf } from '../../access/patterns.ts';
-import type { Decision } from '../../access/rule-book.ts';
-import { secondsOf } from '../../cdx/timestamp.ts';
-import { Rare } from '../../codec/capture-value.ts';
+import type { Pace } from '../../base/pace.ts';
+import { secondsOf } from '../../base/timestamp.ts';
+import { formsOf } from '../../formats/rules/patterns.ts';
+import type { Decision } from '../../formats/rules/rule-book.ts';
+import { Rare } from '../../storage/captures/capture-value.ts';
 import type { Collection } from '../collection.ts';
-import type { Pace } from '../pace.ts';
 import { list } from '../query/listing.ts';
 import { plainQuery } from '../query/query.ts';
 
@@ -16,7 +16,7 @@ export async function checkAccess(
   pace: Pace,
 ): Promise<Decision> {
   const book = await collection.rules.book();
-  const rules = book.rulesFor(placesOf(url));
+  const rules = book.rulesFor(formsOf(url));
   let robotflags = '';
   if ([...rules.specific.flat(), ...rules.universal].some(({ rule }) => rule.robotflags)) {
     const query = {

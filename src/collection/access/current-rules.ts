@@ -1,6 +1,6 @@
-import { RuleBook } from '../../access/rule-book.ts';
-import type { Store } from '../../store/store.ts';
-import { pacer } from '../pace.ts';
+import { pacer } from '../../base/pace.ts';
+import { RuleBook } from '../../formats/rules/rule-book.ts';
+import type { Store } from '../../storage/store.ts';
 import { type HistoryEntry, lastId, recordsOf } from './records.ts';
 
 /** Up to this many changes are made to the book in one go. More would hold the thread, so a new book is read. */

@@ -1,11 +1,11 @@
-import { placesOf } from '../../access/patterns.ts';
-import type { Rule } from '../../access/rule.ts';
-import { RuleBook } from '../../access/rule-book.ts';
-import { formatTimestamp } from '../../cdx/timestamp.ts';
+import { formatTimestamp } from '../../base/timestamp.ts';
+import { formsOf } from '../../formats/rules/patterns.ts';
+import type { Rule } from '../../formats/rules/rule.ts';
+import { RuleBook } from '../../formats/rules/rule-book.ts';
 import type { Collection } from '../collection.ts';
-import { type Limits, list } from '../query/listing.ts';
+import { list, type ReadContext } from '../query/listing.ts';
 import { plainQuery, type Query } from '../query/query.ts';
-import { viewingOf } from './gate.ts';
+import { viewingOf } from './visibility.ts';
 
 export interface Preview {
   /** How many captures the rule would decide. */
@@ -21,7 +21,7 @@ const MOST_SCANNED = 20_000;
 const EXAMPLES = 25;
 
 /** What a rule would do if it were saved. It looks under the patterns' own keys, so it misses wrapped and fuzzy ones. */
-export async function previewRule(collection: Collection, rule: Rule, { pace }: Limits): Promise<Preview> {
+export async function previewRule(collection: Collection, rule: Rule, { pace }: ReadContext): Promise<Preview> {
   const draft = { ...rule, id: rule.id ?? Number.MAX_SAFE_INTEGER };
   const current = await collection.rules.book();
   const preview: Preview = { decided: 0, overridden: 0, isComplete: true, examples: [] };
@@ -34,7 +34,7 @@ export async function previewRule(collection: Collection, rule: Rule, { pace }: 
     for await (const captures of slices) {
       for (const capture of captures.filter(({ key }) => seen.size < seen.add(key).size)) {
         const { url } = capture;
-        const [places, viewing] = [placesOf(url), viewingOf(capture, url, Date.now())];
+        const [places, viewing] = [formsOf(url), viewingOf(capture, url, Date.now())];
         if (!alone.decide(alone.rulesFor(places), viewing, '').rule) continue;
         for (const { rule: rival } of current.rulesFor(places).specific.flat())
           if (!together.rules.has(rival.id)) together.setRule(rival.id, rival);

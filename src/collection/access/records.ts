@@ -2,7 +2,7 @@
 //
 //   | r | id (8) |  ->  rule       | p | id (8) |  ->  policy       | h | number (8) |  ->  change
 //   | n |  ->  the highest id that a rule has had
-import { type AccessChange, DEFAULT_POLICIES, type Policy, type Rule, type Stored } from '../../access/rule.ts';
+import { type AccessChange, DEFAULT_POLICIES, type Policy, type Rule, type Stored } from '../../formats/rules/rule.ts';
 import {
   firstRow,
   type Key,
@@ -13,7 +13,7 @@ import {
   startingWith,
   valueIn,
   type Write,
-} from '../../store/store.ts';
+} from '../../storage/store.ts';
 
 export type HistoryEntry = AccessChange & { readonly number: number };
 

@@ -1,5 +1,5 @@
-import { StoredCapture } from '../../codec/stored-capture.ts';
-import type { KeyRange, Scan, Store } from '../../store/store.ts';
+import { StoredCapture } from '../../storage/captures/stored-capture.ts';
+import type { KeyRange, Scan, Store } from '../../storage/store.ts';
 
 /** The captures in a range of a store's keys. */
 export class CaptureScan implements Scan<StoredCapture> {

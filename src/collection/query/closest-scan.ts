@@ -1,6 +1,6 @@
-import { secondsOf } from '../../cdx/timestamp.ts';
-import type { StoredCapture } from '../../codec/stored-capture.ts';
-import type { Scan } from '../../store/store.ts';
+import { secondsOf } from '../../base/timestamp.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
+import type { Scan } from '../../storage/store.ts';
 
 /** Most URLs have fewer captures than this. */
 const FEW = 16;

@@ -1,4 +1,4 @@
-import type { StoredCapture } from '../../codec/stored-capture.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { URL_KEY } from '../fields.ts';
 import type { Collapse } from './query.ts';
 

@@ -1,17 +1,17 @@
-import { Rare } from '../../codec/capture-value.ts';
-import { storedDigest } from '../../codec/digest.ts';
-import { MEDIA_TYPES, REVISIT } from '../../codec/media-types.ts';
-import type { StoredCapture } from '../../codec/stored-capture.ts';
-import type { Canonicaliser } from '../../urlkey/canonicaliser.ts';
+import { storedDigest } from '../../formats/digest.ts';
+import type { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
+import { Rare } from '../../storage/captures/capture-value.ts';
+import { MEDIA_TYPES, REVISIT } from '../../storage/captures/media-types.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { DIGEST, MIME } from '../fields.ts';
 import type { Filter } from './query.ts';
 
 /** Takes a slice and gives the captures that pass. */
-export type Sieve = (captures: StoredCapture[]) => StoredCapture[];
+export type SliceFilter = (captures: StoredCapture[]) => StoredCapture[];
 
 const MOST_REMEMBERED = 10_000;
 
-export function sieveOf(filter: Filter): Sieve {
+export function sliceFilterOf(filter: Filter): SliceFilter {
   const { field, negated } = filter;
   const textOf = (capture: StoredCapture): string => field.text(capture) ?? field.absent;
   const { idOf } = field;

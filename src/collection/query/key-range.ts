@@ -1,5 +1,5 @@
-import { URL_KEY_HEAD } from '../../codec/capture-key.ts';
-import { type Key, type KeyRange, startingWith, successor } from '../../store/store.ts';
+import { URL_KEY_HEAD } from '../../storage/captures/capture-key.ts';
+import { type Key, type KeyRange, startingWith, successor } from '../../storage/store.ts';
 import type { MatchType } from './query.ts';
 
 const ADDRESS = /^\d{1,3}(?:\.\d{1,3}){3}(?=:|$)/;

@@ -1,19 +1,19 @@
 // The one pipeline that every query runs through, whatever its dialect.
 
-import { secondsOf } from '../../cdx/timestamp.ts';
-import { StoredCapture } from '../../codec/stored-capture.ts';
-import { SpinifexError } from '../../errors.ts';
-import { firstRow, type Key, successor } from '../../store/store.ts';
-import { type Gate, gateOf } from '../access/gate.ts';
+import { SpinifexError } from '../../base/errors.ts';
+import type { Pace } from '../../base/pace.ts';
+import { secondsOf } from '../../base/timestamp.ts';
+import { StoredCapture } from '../../storage/captures/stored-capture.ts';
+import { firstRow, type Key, successor } from '../../storage/store.ts';
+import { type VisibilityFilter, visibilityFilterOf } from '../access/visibility.ts';
 import type { Collection } from '../collection.ts';
-import type { Pace } from '../pace.ts';
 import { Collapser } from './collapser.ts';
-import { isSelfRedirect, type Sieve, sieveOf } from './filters.ts';
+import { isSelfRedirect, type SliceFilter, sliceFilterOf } from './filters.ts';
 import { type Plan, planOf } from './plan.ts';
 import type { Order, Position, Query } from './query.ts';
 import { RevisitResolver } from './revisits.ts';
 
-export interface Limits {
+export interface ReadContext {
   /** The most captures to scan, in each direction. */
   readonly scanCap: number;
   /** Whose rules apply. Without one, every capture is listed. */
@@ -41,20 +41,20 @@ export function pastScanCap(work: string, advice: string): SpinifexError {
   return new SpinifexError('too-costly', `${work} would pass this server's scan cap. ${advice}`);
 }
 
-export function list(collection: Collection, query: Query, limits: Limits): Listing {
+export function list(collection: Collection, query: Query, context: ReadContext): Listing {
   const ending: Ending = { cut: false };
-  return { slices: (query.limit < 0 ? lastCaptures : firstCaptures)(collection, query, limits, ending), ending };
+  return { slices: (query.limit < 0 ? lastCaptures : firstCaptures)(collection, query, context, ending), ending };
 }
 
 /** Finding none must mean that a URL has none, so the scan cap does not apply to an exact match. */
 export async function firstCapture(
   collection: Collection,
   query: Query,
-  limits: Limits,
+  context: ReadContext,
 ): Promise<StoredCapture | undefined> {
   let first: StoredCapture | undefined;
-  const scanCap = query.matchType === 'exact' ? Infinity : limits.scanCap;
-  for await (const captures of list(collection, { ...query, limit: 1 }, { ...limits, scanCap }).slices)
+  const scanCap = query.matchType === 'exact' ? Infinity : context.scanCap;
+  for await (const captures of list(collection, { ...query, limit: 1 }, { ...context, scanCap }).slices)
     first ??= captures[0];
   return first;
 }
@@ -62,16 +62,18 @@ export async function firstCapture(
 async function* firstCaptures(
   collection: Collection,
   query: Query,
-  limits: Limits,
+  context: ReadContext,
   ending: Ending,
 ): AsyncGenerator<StoredCapture[]> {
-  const gate = gateOf(collection, limits.accessPoint, query.urlKey);
-  const plan = await planOf(collection, query, limits.pace);
+  const keepVisible = visibilityFilterOf(collection, context.accessPoint, query.urlKey);
+  const plan = await planOf(collection, query, context.pace);
   const { scan } = plan;
-  const revisits = query.resolveRevisits ? new RevisitResolver(collection, plan.group, gate, limits.pace) : undefined;
+  const revisits = query.resolveRevisits
+    ? new RevisitResolver(collection, plan.group, keepVisible, context.pace)
+    : undefined;
   try {
-    const select = selector(collection, query, plan, gate, revisits);
-    const overCap = capFinder(query.order, limits.scanCap);
+    const select = selector(collection, query, plan, keepVisible, revisits);
+    const overCap = capFinder(query.order, context.scanCap);
     const collapser = query.collapse && new Collapser(query.collapse);
     if (collapser && query.resume?.anchor)
       [collapser.anchor] = await select(await fetchCapture(collection, query.resume.anchor));
@@ -105,7 +107,7 @@ async function* firstCaptures(
         await collection.files.fill(captures);
         yield captures;
       }
-      if (!last) await limits.pace();
+      if (!last) await context.pace();
     }
   } finally {
     scan.close();
@@ -118,19 +120,19 @@ function selector(
   collection: Collection,
   query: Query,
   { inBounds, group }: Plan,
-  gate: Gate,
+  keepVisible: VisibilityFilter,
   revisits: RevisitResolver | undefined,
 ): (captures: StoredCapture[]) => Promise<StoredCapture[]> {
-  const sieves: Sieve[] = query.filters.map(sieveOf);
+  const filters: SliceFilter[] = query.filters.map(sliceFilterOf);
   const needsFiles = query.collapse?.field.needsFile || query.filters.some(({ field }) => field.needsFile);
   return async (scanned) => {
     let captures = inBounds ? scanned.filter(inBounds) : scanned;
     if (group) for (const capture of captures) capture.listedUnder = group.target;
-    captures = await gate(captures);
+    captures = await keepVisible(captures);
     if (revisits) await revisits.resolve(captures);
     if (needsFiles) await collection.files.fill(captures);
     if (query.omitSelfRedirects) captures = captures.filter((one) => !isSelfRedirect(one, collection.canonicaliser));
-    for (const sieve of sieves) captures = sieve(captures);
+    for (const filter of filters) captures = filter(captures);
     return captures;
   };
 }
@@ -160,7 +162,7 @@ const LONGEST_HELD_TAIL = 256;
 async function* lastCaptures(
   collection: Collection,
   query: Query,
-  limits: Limits,
+  context: ReadContext,
   ending: Ending,
 ): AsyncGenerator<StoredCapture[]> {
   const { collapse } = query;
@@ -172,13 +174,13 @@ async function* lastCaptures(
   };
   let tail: StoredCapture[] = [];
   let count = 0;
-  for await (const captures of firstCaptures(collection, backwards, limits, ending)) {
+  for await (const captures of firstCaptures(collection, backwards, context, ending)) {
     count += captures.length;
     tail = count > LONGEST_HELD_TAIL ? captures.slice(-1) : [...tail, ...captures];
   }
   if (count > LONGEST_HELD_TAIL) {
     const forwards = { ...query, limit: count, findNext: false, resume: { next: tail[0].key } };
-    yield* firstCaptures(collection, forwards, { ...limits, scanCap: Infinity }, { cut: false });
+    yield* firstCaptures(collection, forwards, { ...context, scanCap: Infinity }, { cut: false });
   } else if (count > 0) {
     yield tail.reverse();
   }

@@ -1,15 +1,15 @@
-import type { StoredCapture } from '../../codec/stored-capture.ts';
-import type { Scan, Store } from '../../store/store.ts';
-import type { Pace } from '../pace.ts';
+import type { Pace } from '../../base/pace.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
+import type { Scan, Store } from '../../storage/store.ts';
 import { CaptureScan } from './capture-scan.ts';
-import type { Strand } from './strands.ts';
+import type { HistoryRange } from './history-ranges.ts';
 
 /** The fewest captures that are read from a strand at a time. */
 const LEAST_READ = 4;
 
 interface Cursor {
   readonly index: number;
-  readonly strand: Strand;
+  readonly strand: HistoryRange;
   readonly scan: CaptureScan;
   captures: StoredCapture[];
   at: number;
@@ -21,11 +21,11 @@ interface Cursor {
 export class MergedScan implements Scan<StoredCapture> {
   readonly #store: Store;
   readonly #pace: Pace;
-  #unopened: readonly Strand[];
+  #unopened: readonly HistoryRange[];
   /** The strands that have captures left. The one whose turn it is comes last. */
   #cursors: Cursor[] = [];
 
-  constructor(store: Store, strands: readonly Strand[], pace: Pace) {
+  constructor(store: Store, strands: readonly HistoryRange[], pace: Pace) {
     this.#store = store;
     this.#unopened = strands;
     this.#pace = pace;

@@ -1,15 +1,15 @@
-import { LAST_TIMESTAMP } from '../../cdx/timestamp.ts';
-import type { StoredCapture } from '../../codec/stored-capture.ts';
-import { includes, type Scan } from '../../store/store.ts';
+import type { Pace } from '../../base/pace.ts';
+import { LAST_TIMESTAMP } from '../../base/timestamp.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
+import { includes, type Scan } from '../../storage/store.ts';
 import type { AliasGroup } from '../aliases.ts';
 import type { Collection } from '../collection.ts';
-import type { Pace } from '../pace.ts';
 import { CaptureScan } from './capture-scan.ts';
 import { ClosestScan, hasLongHistory } from './closest-scan.ts';
+import { type HistoryRange, historyRangesOf } from './history-ranges.ts';
 import { isTooFine, narrowed, restFrom, storedRange, urlKeyRange } from './key-range.ts';
 import { MergedScan } from './merged-scan.ts';
 import type { Query } from './query.ts';
-import { type Strand, strandsOf } from './strands.ts';
 
 export interface Plan {
   /** The candidates, in the query's order. */
@@ -52,11 +52,11 @@ export function scanOfUrls(
   urlKeys: readonly string[],
   pace: Pace,
 ): Scan<StoredCapture> {
-  const scanOf = (strands: readonly Strand[]): Scan<StoredCapture> =>
+  const scanOf = (strands: readonly HistoryRange[]): Scan<StoredCapture> =>
     strands.length === 1 ? new CaptureScan(store, strands[0].range) : new MergedScan(store, strands, pace);
   const { order } = query;
   if (typeof order === 'string' || query.resume || urlKeys.length !== 1 || hasLongHistory(urlKeys[0]))
-    return scanOf(strandsOf(query, urlKeys));
-  const history = scanOf(strandsOf({ ...query, order: 'forward' }, urlKeys));
-  return new ClosestScan(order.closest, history, () => scanOf(strandsOf(query, urlKeys)));
+    return scanOf(historyRangesOf(query, urlKeys));
+  const history = scanOf(historyRangesOf({ ...query, order: 'forward' }, urlKeys));
+  return new ClosestScan(order.closest, history, () => scanOf(historyRangesOf(query, urlKeys)));
 }

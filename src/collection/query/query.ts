@@ -1,6 +1,6 @@
-import { LAST_TIMESTAMP } from '../../cdx/timestamp.ts';
-import type { JavaPattern } from '../../regex/java-pattern.ts';
-import type { Key, KeyRange } from '../../store/store.ts';
+import { LAST_TIMESTAMP } from '../../base/timestamp.ts';
+import type { JavaPattern } from '../../formats/java-regex/java-pattern.ts';
+import type { Key, KeyRange } from '../../storage/store.ts';
 import type { Field } from '../fields.ts';
 
 export const MATCH_TYPES = ['exact', 'prefix', 'host', 'domain', 'range'] as const;

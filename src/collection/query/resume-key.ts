@@ -1,6 +1,6 @@
 // A resume key is sealed, since the position in it may be that of a capture that its holder may not see.
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
-import { badParameter } from '../../errors.ts';
+import { badParameter } from '../../base/errors.ts';
 import type { Format } from '../meta.ts';
 import type { Position, Query } from './query.ts';
 

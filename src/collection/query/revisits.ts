@@ -1,11 +1,11 @@
-import { DigestForm } from '../../codec/digest.ts';
-import { REVISIT } from '../../codec/media-types.ts';
-import type { StoredCapture } from '../../codec/stored-capture.ts';
-import { type Scan, slicesOf } from '../../store/store.ts';
-import type { Gate } from '../access/gate.ts';
+import type { Pace } from '../../base/pace.ts';
+import { DigestForm } from '../../formats/digest.ts';
+import { REVISIT } from '../../storage/captures/media-types.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
+import { type Scan, slicesOf } from '../../storage/store.ts';
+import type { VisibilityFilter } from '../access/visibility.ts';
 import type { AliasGroup } from '../aliases.ts';
 import type { Collection } from '../collection.ts';
-import type { Pace } from '../pace.ts';
 import { scanOfUrls } from './plan.ts';
 import { plainQuery, type Query } from './query.ts';
 
@@ -21,7 +21,7 @@ export class RevisitResolver {
   readonly #collection: Collection;
   readonly #group: AliasGroup | undefined;
   readonly #pace: Pace;
-  readonly #gate: Gate;
+  readonly #keepVisible: VisibilityFilter;
   #urlKeys: readonly string[] = [];
   /** The history has been read back from this timestamp. */
   #newest = 0;
@@ -30,8 +30,8 @@ export class RevisitResolver {
   readonly #originals = new Map<string, StoredCapture[]>();
   #remembered = 0;
 
-  constructor(collection: Collection, group: AliasGroup | undefined, gate: Gate, pace: Pace) {
-    this.#gate = gate;
+  constructor(collection: Collection, group: AliasGroup | undefined, keepVisible: VisibilityFilter, pace: Pace) {
+    this.#keepVisible = keepVisible;
     this.#collection = collection;
     this.#group = group;
     this.#pace = pace;
@@ -49,7 +49,7 @@ export class RevisitResolver {
     for (;;) {
       const found = this.#originals.get(digest)?.find((original) => original.timestamp <= timestamp);
       if (found || older.done) return found;
-      this.#remember(await this.#gate(await older.read(SLICE_ROWS)), revisit, 'push');
+      this.#remember(await this.#keepVisible(await older.read(SLICE_ROWS)), revisit, 'push');
       await this.#pace();
     }
   }
@@ -67,7 +67,7 @@ export class RevisitResolver {
       this.#older = this.#scan({ order: 'reverse', to: timestamp });
     } else if (timestamp > this.#newest) {
       for await (const captures of slicesOf(this.#scan({ from: this.#newest + 1, to: timestamp }))) {
-        this.#remember(await this.#gate(captures), revisit, 'unshift');
+        this.#remember(await this.#keepVisible(captures), revisit, 'unshift');
         await this.#pace();
       }
       this.#newest = timestamp;

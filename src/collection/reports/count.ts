@@ -1,6 +1,6 @@
-import { slicesOf } from '../../store/store.ts';
+import type { Pace } from '../../base/pace.ts';
+import { slicesOf } from '../../storage/store.ts';
 import type { Collection } from '../collection.ts';
-import type { Pace } from '../pace.ts';
 
 /** A collection is counted up to this size. Beyond it, a capture that was loaded twice may count twice. */
 const MOST_COUNTED = 250_000;

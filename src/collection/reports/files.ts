@@ -1,5 +1,5 @@
 import type { Collection } from '../collection.ts';
-import { type Limits, list, pastScanCap } from '../query/listing.ts';
+import { list, pastScanCap, type ReadContext } from '../query/listing.ts';
 import { plainQuery } from '../query/query.ts';
 
 export interface FilesRequest {
@@ -8,14 +8,18 @@ export interface FilesRequest {
   readonly limit: number;
 }
 
-export async function fileNames(collection: Collection, request: FilesRequest, limits: Limits): Promise<string[]> {
+export async function fileNames(
+  collection: Collection,
+  request: FilesRequest,
+  context: ReadContext,
+): Promise<string[]> {
   // The dictionary knows nothing of rules, and OutbackCDX has none.
-  if (limits.accessPoint !== undefined || collection.format.isInPlace)
-    return namesInCaptures(collection, request, limits);
+  if (context.accessPoint !== undefined || collection.format.isInPlace)
+    return namesInCaptures(collection, request, context);
   const names: string[] = [];
   for await (const slice of collection.files.list(request.prefix, request.after)) {
     if (names.push(...slice) >= request.limit) break;
-    await limits.pace();
+    await context.pace();
   }
   return names.slice(0, request.limit);
 }
@@ -23,11 +27,11 @@ export async function fileNames(collection: Collection, request: FilesRequest, l
 async function namesInCaptures(
   collection: Collection,
   { prefix, after = '', limit }: FilesRequest,
-  limits: Limits,
+  context: ReadContext,
 ): Promise<string[]> {
   let names = new Set<string>();
   const first = (): string[] => [...names].sort().slice(0, limit);
-  const { slices, ending } = list(collection, plainQuery('', 'range'), limits);
+  const { slices, ending } = list(collection, plainQuery('', 'range'), context);
   for await (const captures of slices) {
     for (const { file } of captures)
       if (file && file.text > after && file.text.startsWith(prefix)) names.add(file.text);

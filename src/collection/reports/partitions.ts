@@ -1,9 +1,9 @@
-import { quantilesOf } from '../../store/quantiles.ts';
-import { keyOf, type Store, slicesOf } from '../../store/store.ts';
+import type { Pace } from '../../base/pace.ts';
+import { quantilesOf } from '../../storage/quantiles.ts';
+import { keyOf, type Store, slicesOf } from '../../storage/store.ts';
 import type { Collection } from '../collection.ts';
-import type { Pace } from '../pace.ts';
 import { hostOf } from '../query/key-range.ts';
-import { firstCapture, type Limits } from '../query/listing.ts';
+import { firstCapture, type ReadContext } from '../query/listing.ts';
 import { plainQuery } from '../query/query.ts';
 
 /** From the first key, up to but without the second. Empty means no bound. */
@@ -18,15 +18,15 @@ const STEPS = 8;
 const MOST_READ = 100_000;
 
 /** There are fewer than `count` if one URL has most of the captures. */
-export async function partitionsOf(collection: Collection, count: number, limits: Limits): Promise<Partition[]> {
+export async function partitionsOf(collection: Collection, count: number, context: ReadContext): Promise<Partition[]> {
   const { store } = collection;
   const steps = [
     '',
-    ...((await exactQuantiles(store, count * STEPS, limits.pace)) ?? (await store.quantiles(count * STEPS))),
+    ...((await exactQuantiles(store, count * STEPS, context.pace)) ?? (await store.quantiles(count * STEPS))),
   ];
   // A bound is made from a capture that may be seen, so that it gives nothing away.
   const urlKeyAt = async (step: number): Promise<string | undefined> =>
-    (await firstCapture(collection, plainQuery((steps[step] ?? '\x7f').split('\0')[0], 'range'), limits))?.urlKey;
+    (await firstCapture(collection, plainQuery((steps[step] ?? '\x7f').split('\0')[0], 'range'), context))?.urlKey;
   const bounds = [''];
   for (let step = STEPS; step < count * STEPS; step += STEPS) {
     const [before, at, after] = [await urlKeyAt(step - 1), await urlKeyAt(step), await urlKeyAt(step + 1)];

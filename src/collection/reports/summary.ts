@@ -1,4 +1,4 @@
-import type { StoredCapture } from '../../codec/stored-capture.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { content } from '../fields.ts';
 import { hostOf } from '../query/key-range.ts';
 import type { Listing } from '../query/listing.ts';

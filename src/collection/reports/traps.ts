@@ -1,5 +1,5 @@
 // Signs that a crawler has been led through endless URLs. Captures come in key order, so one host is judged at a time.
-import type { StoredCapture } from '../../codec/stored-capture.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Listing } from '../query/listing.ts';
 import { hostNameOf } from './summary.ts';
 

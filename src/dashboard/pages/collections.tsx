@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { CollectionState } from '../../collection/state.ts';
-import type { FollowerStatus } from '../../replication/follower.ts';
+import type { CollectionState } from '../../collection/backends/state.ts';
+import type { FollowerStatus } from '../../operations/replication/follower.ts';
 import { linkTo } from '../address.ts';
 import { post, ROOT, useResource } from '../api.ts';
 import { Action, Command, Reason } from '../parts/controls.tsx';

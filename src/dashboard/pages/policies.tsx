@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Policy, Stored } from '../../access/rule.ts';
+import type { Policy, Stored } from '../../formats/rules/rule.ts';
 import { submitted } from '../address.ts';
 import { post, type Resource, useResource } from '../api.ts';
 import { Field, Reason, useChange } from '../parts/controls.tsx';

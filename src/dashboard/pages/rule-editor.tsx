@@ -1,8 +1,15 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { BLANK_RULE, flagLetters, type Policy, ROBOT_DIRECTIVES, type Rule, type Stored } from '../../access/rule.ts';
-import type { RuleProblem } from '../../access/rule-json.ts';
 import type { Preview } from '../../collection/access/preview.ts';
+import {
+  BLANK_RULE,
+  flagLetters,
+  type Policy,
+  ROBOT_DIRECTIVES,
+  type Rule,
+  type Stored,
+} from '../../formats/rules/rule.ts';
+import type { RuleProblem } from '../../formats/rules/rule-json.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
 import { post, useResource, useSettled } from '../api.ts';
 import { Field, Reason, Tick, useChange } from '../parts/controls.tsx';

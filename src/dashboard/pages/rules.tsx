@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Rule, Stored, TimeRange } from '../../access/rule.ts';
+import type { Rule, Stored, TimeRange } from '../../formats/rules/rule.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
 import { post, remove, send, useResource, withQuery } from '../api.ts';
 import { Action, Field, Reason, Tick, useChange } from '../parts/controls.tsx';

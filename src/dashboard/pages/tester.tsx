@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Decision } from '../../access/rule-book.ts';
+import type { Decision } from '../../formats/rules/rule-book.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
 import { useResource, withQuery } from '../api.ts';
 import { Field } from '../parts/controls.tsx';

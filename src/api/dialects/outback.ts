@@ -1,0 +1,92 @@
+// OutbackCDX's own CDX API.
+
+import { badParameter, quote } from '../../base/errors.ts';
+import type { Collapse, Filter, Query } from '../../collection/query/query.ts';
+import type { Answer } from '../output/answer.ts';
+import {
+  CDX11,
+  CDX14,
+  type Column,
+  cdxjFormat,
+  jsonDictFormat,
+  jsonFormat,
+  type ListFormat,
+  textFormat,
+} from '../output/list-formats.ts';
+import {
+  collapseOf,
+  columnsOf,
+  commonQuery,
+  completed,
+  fieldNamed,
+  filtersOf,
+  orderOf,
+  patternTest,
+} from './query-parts.ts';
+import { listAnswer, type Search } from './search.ts';
+
+const OUTPUTS = ['text', 'cdx', 'json', 'jsondict', 'cdxj'] as const;
+type Output = (typeof OUTPUTS)[number];
+
+export async function outbackAnswer(search: Search): Promise<Answer> {
+  const query = await outbackQuery(search);
+  return listAnswer(search, query, await formatOf(search, query));
+}
+
+export async function outbackQuery(search: Search): Promise<Query> {
+  return completed(search, {
+    ...commonQuery(search),
+    order: orderOf(search, 'default'),
+    filters: await filtersOf(search, parseFilter),
+    collapse: await collapseIn(search),
+    limit: search.parameters.integer('limit') ?? Infinity,
+  });
+}
+
+/** The name of an extra field may hold a colon, as Browsertrix's `req.http:cookie` does. */
+const FILTER = /^([~=]!?|![~=]?|)((?:req\.)?http:[\w-]+(?=:)|[^:]+):(.*)$/s;
+
+async function parseFilter(search: Search, text: string): Promise<Filter> {
+  const [, operator, name, value] = FILTER.exec(text) ?? [];
+  if (name === undefined) throw badParameter('filter', `${quote(text)} is not of the form field:value`);
+  const field = await fieldNamed(search, 'filter', name);
+  const negated = operator.includes('!');
+  if (operator.includes('~')) return { field, negated, test: { contains: value } };
+  return { field, negated, test: operator.includes('=') ? { equals: value } : patternTest(value) };
+}
+
+function collapseIn(search: Search): Promise<Collapse> | undefined {
+  for (const parameter of ['collapseToFirst', 'collapse', 'collapseToLast']) {
+    const text = search.parameters.text(parameter);
+    if (text) return collapseOf(search, parameter, text, parameter === 'collapseToLast' ? 'last' : 'first');
+  }
+  return undefined;
+}
+
+/** Nearly all requests use a default list of fields, whose few formats are made once. */
+const defaultFormats = new Map<string, ListFormat>();
+
+async function formatOf(search: Search, query: Query): Promise<ListFormat> {
+  const { parameters, settings } = search;
+  const output = parameters.choice('output', OUTPUTS) ?? 'text';
+  const withHeader = parameters.flag('header') ?? settings.jsonHeader;
+  const list = parameters.text('fl');
+  if (list && list !== '*') return makeFormat(output, await columnsOf(search, 'fl', list), withHeader, false);
+  const wide = settings.cdx14 || query.resolveRevisits || list === '*';
+  const id = `${output} ${wide} ${withHeader}`;
+  const format =
+    defaultFormats.get(id) ?? makeFormat(output, withSigned(search, wide ? CDX14 : CDX11), withHeader, true);
+  defaultFormats.set(id, format);
+  return format;
+}
+
+function withSigned({ signedFields }: Search, columns: readonly Column[]): readonly Column[] {
+  if (!columns.some(({ name }) => signedFields.has(name))) return columns;
+  return columns.map(({ name, field }) => ({ name, field: signedFields.get(name) ?? field }));
+}
+
+function makeFormat(output: Output, columns: readonly Column[], withHeader: boolean, withExtras: boolean): ListFormat {
+  if (output === 'json') return jsonFormat(columns, withHeader);
+  if (output === 'jsondict') return jsonDictFormat(columns);
+  return output === 'cdxj' ? cdxjFormat(columns, withExtras) : textFormat(columns);
+}

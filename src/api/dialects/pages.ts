@@ -1,0 +1,66 @@
+// Numbered pages. A page is so many of a query's rows, so none is empty before the last.
+
+import { badParameter } from '../../base/errors.ts';
+import { list, pastScanCap } from '../../collection/query/listing.ts';
+import type { Position, Query } from '../../collection/query/query.ts';
+import type { Answer } from '../output/answer.ts';
+import type { ListFormat } from '../output/list-formats.ts';
+import { listAnswer, type Search } from './search.ts';
+
+/** `pageSize` counts blocks of this many rows, as it does in a ZipNum index. */
+export const BLOCK_ROWS = 3000;
+const DEFAULT_BLOCKS = 5;
+const MOST_REMEMBERED = 1000;
+
+/** Where pages began that a client is likely to ask for next, so that a listing is not read again for each. */
+const starts = new Map<string, { position: Position; until: number }>();
+const REMEMBERED_MS = 10 * 60_000;
+
+export function pageSizeOf({ parameters }: Search): number {
+  return parameters.integer('pageSize', 1) ?? DEFAULT_BLOCKS;
+}
+
+/** Passes over up to `count` of a query's rows. Gives how many there were, and where any others begin. */
+export async function skipRows(
+  { collection, context }: Search,
+  query: Query,
+  count: number,
+): Promise<{ rows: number; position?: Position }> {
+  const { slices, ending } = list(collection, { ...query, limit: count, findNext: true }, context);
+  let rows = 0;
+  for await (const captures of slices) rows += captures.length;
+  if (ending.cut) throw pastScanCap('Counting rows', 'Use showResumeKey instead');
+  return { rows, position: ending.position };
+}
+
+/** Undefined for a page past the end. */
+export async function pageAnswer(
+  search: Search,
+  query: Query,
+  format: ListFormat,
+  page: number,
+): Promise<Answer | undefined> {
+  if (query.limit < 0) throw badParameter('limit', 'it cannot be negative on a page');
+  const { collection, context, parameters } = search;
+  const rows = pageSizeOf(search) * BLOCK_ROWS;
+  const listingId = JSON.stringify([
+    collection.format.secret,
+    context.accessPoint,
+    search.ownFields?.size,
+    parameters.without('page', 'limit'),
+  ]);
+  const remembered = starts.get(`${page} ${listingId}`);
+  const start =
+    page === 0
+      ? query.resume
+      : remembered && remembered.until > Date.now()
+        ? remembered.position
+        : (await skipRows(search, query, page * rows)).position;
+  if (page > 0 && !start) return undefined;
+  const fromStart = { ...query, resume: start };
+  const { position } = await skipRows(search, fromStart, rows);
+  if (starts.size > MOST_REMEMBERED) starts.clear();
+  if (position && listingId.length < 4096)
+    starts.set(`${page + 1} ${listingId}`, { position, until: Date.now() + REMEMBERED_MS });
+  return listAnswer(search, { ...fromStart, limit: Math.min(query.limit, rows) }, format);
+}

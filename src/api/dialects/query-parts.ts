@@ -1,0 +1,150 @@
+// The parameters that the CDX dialects read alike.
+
+import { badParameter, messageOf, quote } from '../../base/errors.ts';
+import { type Field, findField } from '../../collection/fields.ts';
+import {
+  type Collapse,
+  type Filter,
+  MATCH_TYPES,
+  type MatchType,
+  type Order,
+  plainQuery,
+  type Query,
+} from '../../collection/query/query.ts';
+import { openPosition } from '../../collection/query/resume-key.ts';
+import { compileJavaPattern } from '../../formats/java-regex/java-pattern.ts';
+import type { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
+import { givenKey } from '../../formats/urlkey/given-key.ts';
+import { urlWithRequest } from '../../formats/urlkey/request-key.ts';
+import type { Column } from '../output/list-formats.ts';
+import type { Search } from './search.ts';
+
+export const MAX_FILTERS = 100;
+export const MAX_COLUMNS = 200;
+
+/** Reads `url` or `urlkey`, `matchType` or a wildcard, and the request of a POST capture. */
+export function targetOf({ collection, parameters }: Search): { urlKey: string; matchType: MatchType } {
+  const named = parameters.choice('matchType', [...MATCH_TYPES, 'default']);
+  const given = named === 'default' ? undefined : named;
+  const url = parameters.text('url')?.trim();
+  const urlKey = parameters.text('urlkey');
+  if (url && urlKey) throw badParameter('urlkey', 'give either url or urlkey, not both');
+  if (!url) {
+    if (urlKey || (parameters.has('urlkey') && given && given !== 'exact'))
+      return { urlKey: givenKey(urlKey ?? ''), matchType: given ?? 'exact' };
+    if (parameters.has('startKey') || parameters.has('endKey')) return { urlKey: '', matchType: 'range' };
+    throw badParameter('url', 'give url or urlkey');
+  }
+  if (!given && url === '*') return { urlKey: '', matchType: 'range' };
+  const [matchType, bare]: [MatchType, string] =
+    !given || (given === 'domain' && url.startsWith('*.')) ? withoutWildcard(url) : [given, url];
+  const requested = urlWithRequest(bare, parameters.text('method'), parameters.text('requestBody'));
+  return { urlKey: keyToMatch(requested, matchType, collection.canonicaliser), matchType };
+}
+
+function withoutWildcard(url: string): [MatchType, string] {
+  if (/^\*\.[^/]*(?:\/\*?)?$/.test(url)) return ['domain', url.slice(2).replace(/\/?\*$/, '')];
+  if (url.endsWith('*')) return ['prefix', url.slice(0, -1)];
+  return url.startsWith('*.') ? ['domain', url.slice(2)] : ['exact', url];
+}
+
+function keyToMatch(url: string, matchType: MatchType, canonicaliser: Canonicaliser): string {
+  // A fuzzy key has no host to list by.
+  const urlKey =
+    matchType === 'host' || matchType === 'domain' ? canonicaliser.plainKeyOf(url) : canonicaliser.keyOf(url);
+  return matchType === 'prefix' && url.endsWith('/') && !urlKey.endsWith('/') ? `${urlKey}/` : urlKey;
+}
+
+export async function fieldNamed({ collection, ownFields }: Search, parameter: string, name: string): Promise<Field> {
+  const field = ownFields?.get(name) ?? (await findField(collection, name));
+  if (!field) throw badParameter(parameter, `there is no field ${quote(name)}`);
+  return field;
+}
+
+/** Reads a list of fields that commas part. */
+export async function columnsOf(search: Search, parameter: string, list: string): Promise<Column[]> {
+  const names = list
+    .split(',')
+    .map((name) => name.trim())
+    .filter(Boolean);
+  if (names.length === 0 || names.length > MAX_COLUMNS)
+    throw badParameter(parameter, `name from 1 to ${MAX_COLUMNS} fields`);
+  const columns: Column[] = [];
+  for (const name of names)
+    columns.push({ name, field: search.signedFields.get(name) ?? (await fieldNamed(search, parameter, name)) });
+  return columns;
+}
+
+export function patternTest(source: string): Filter['test'] {
+  try {
+    return { pattern: compileJavaPattern(source) };
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw badParameter('filter', `${quote(source)} is not a usable regular expression. ${messageOf(error)}`);
+  }
+}
+
+/** Reads every `filter` with a dialect's own syntax. */
+export async function filtersOf(
+  search: Search,
+  parse: (search: Search, text: string) => Promise<Filter>,
+): Promise<Filter[]> {
+  const texts = search.parameters.all('filter');
+  if (texts.length > MAX_FILTERS) throw badParameter('filter', `there are more than ${MAX_FILTERS}`);
+  const filters: Filter[] = [];
+  for (const text of texts) {
+    filters.push(await parse(search, text));
+    await search.context.pace();
+  }
+  return filters;
+}
+
+/** Reads `field` or `field:width`. */
+export async function collapseOf(
+  search: Search,
+  parameter: string,
+  text: string,
+  keep: Collapse['keep'],
+): Promise<Collapse> {
+  const [, name = text, width] = /^(.*):(\d+)$/s.exec(text) ?? [];
+  return { field: await fieldNamed(search, parameter, name), width: width ? Number(width) : Infinity, keep };
+}
+
+/** Checks that the parts of a query go together, and adds the position of its `resumeKey`. */
+export function completed({ collection, parameters }: Search, query: Query): Query {
+  if (typeof query.order !== 'string') {
+    if (query.matchType !== 'exact')
+      throw badParameter('closest', `it needs one URL, but matchType is ${query.matchType}`);
+    if (query.limit < 0) throw badParameter('limit', 'it cannot be negative when sorting by closest');
+  }
+  if (query.limit < 0 && query.thenCollapse?.length)
+    throw badParameter('limit', 'it cannot be negative with several collapses');
+  const [from, below, resumeKey] = ['startKey', 'endKey', 'resumeKey'].map((name) => parameters.text(name));
+  const bounded =
+    from || below ? { ...query, keys: { from: from && givenKey(from), below: below && givenKey(below) } } : query;
+  return resumeKey ? { ...bounded, resume: openPosition(resumeKey, query, collection.format) } : bounded;
+}
+
+/** Reads what every dialect spells alike. */
+export function commonQuery(search: Search): Query {
+  const { parameters, settings } = search;
+  const { urlKey, matchType } = targetOf(search);
+  const query = plainQuery(urlKey, matchType);
+  return {
+    ...query,
+    from: parameters.timestamp('from', 'start') ?? query.from,
+    to: parameters.timestamp('to', 'end') ?? query.to,
+    resolveRevisits: parameters.flag('resolveRevisits') ?? false,
+    omitSelfRedirects: parameters.flag('omitSelfRedirects') ?? settings.omitSelfRedirects,
+    findNext: parameters.flag('showResumeKey') ?? false,
+  };
+}
+
+/** `plainName` is the dialect's word for the plain order. */
+export function orderOf({ parameters }: Search, plainName: string): Order {
+  const sort = parameters.choice('sort', [plainName, 'reverse', 'closest']);
+  if (sort !== 'closest') return sort === 'reverse' ? 'reverse' : 'forward';
+  // pywb always asks for closest, and leaves the date empty when it has none.
+  const closest = parameters.timestamp('closest', 'end');
+  return closest === undefined ? 'forward' : { closest };
+}

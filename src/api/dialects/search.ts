@@ -1,0 +1,64 @@
+import type { Collection } from '../../collection/collection.ts';
+import type { Field } from '../../collection/fields.ts';
+import { list, type ReadContext } from '../../collection/query/listing.ts';
+import type { Query } from '../../collection/query/query.ts';
+import { sealPosition } from '../../collection/query/resume-key.ts';
+import type { Parameters } from '../http/parameters.ts';
+import type { Answer } from '../output/answer.ts';
+import type { ListFormat } from '../output/list-formats.ts';
+
+/** The settings that shape answers. */
+export interface AnswerSettings {
+  readonly cdx14: boolean;
+  readonly jsonHeader: boolean;
+  readonly omitSelfRedirects: boolean;
+  readonly maxNumResults: number;
+}
+
+/** A request for captures, as every dialect gets it. */
+export interface Search {
+  readonly collection: Collection;
+  readonly parameters: Parameters;
+  readonly settings: AnswerSettings;
+  readonly context: ReadContext;
+  /** By name. In an answer they take the place of any other field of that name. */
+  readonly signedFields: ReadonlyMap<string, Field>;
+  /** The fields that the dialect names or writes in its own way. */
+  readonly ownFields?: ReadonlyMap<string, Field>;
+}
+
+/** Marks an answer that the scan cap cut short, since most clients would take any mark in the body for a capture. */
+export const CUT_HEADER = 'spinifex-resume-key';
+
+/** Clients refuse answers whose headers are much longer than this. */
+const LONGEST_HEADER_KEY = 2048;
+
+export function listAnswer(
+  { collection, context }: Search,
+  query: Query,
+  format: ListFormat,
+  listing = list(collection, query, context),
+): Answer {
+  return {
+    type: format.type,
+    async write(body) {
+      const { out } = body;
+      if (query.urlKey.length <= LONGEST_HEADER_KEY) body.note('outbackcdx-urlkey', query.urlKey);
+      const { slices, ending } = listing;
+      let isEmpty = true;
+      if (format.opening) out.text(format.opening);
+      for await (const captures of slices) {
+        for (const capture of captures) {
+          format.writeRow(capture, out, isEmpty);
+          isEmpty = false;
+        }
+        await body.flush();
+      }
+      const wanted = query.findNext || ending.cut;
+      const resumeKey = wanted && ending.position ? sealPosition(ending.position, query, collection.format) : undefined;
+      if (resumeKey && ending.cut) body.note(CUT_HEADER, resumeKey);
+      const closing = format.closing(isEmpty, query.findNext ? resumeKey : undefined);
+      if (closing) out.text(closing);
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Writable } from 'node:stream';
+import { createGzip, gzipSync } from 'node:zlib';
+import { ByteWriter } from '../../base/bytes/byte-writer.ts';
+import { SpinifexError } from '../../base/errors.ts';
+import type { Answer, Body } from '../output/answer.ts';
+import { LARGEST_COHORT } from './cohort.ts';
+
+/** An answer under this size goes in one write, with its length. */
+const FLUSH_SIZE = 192 * 1024;
+const BUFFER_SIZE = 512 * 1024;
+const SMALLEST_WORTH_GZIP = 1024;
+const LONGEST_STRING = 8 * 1024;
+const FASTEST = { level: 1 };
+
+export const ALLOW_ANY_ORIGIN = { 'access-control-allow-origin': '*' } as const;
+
+const spareBuffers: ByteWriter[] = [];
+
+/** Sends an answer. If it fails before any of it has gone, the response is untouched and can still carry the error. */
+export async function sendAnswer(answer: Answer, response: ServerResponse, gzip: boolean | undefined): Promise<void> {
+  const body = new ResponseBody(response, answer, answer.isVerbatim ? false : gzip);
+  try {
+    await answer.write(body);
+    await body.end();
+    body.recycle();
+  } catch (error) {
+    body.abandon();
+    throw error;
+  }
+}
+
+function acceptsGzip({ headers }: IncomingMessage): boolean {
+  return /\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/i.test(headers['accept-encoding'] ?? '');
+}
+
+class ResponseBody implements Body {
+  readonly out = spareBuffers.pop() ?? new ByteWriter(BUFFER_SIZE);
+  readonly #response: ServerResponse;
+  readonly #headers: OutgoingHttpHeaders;
+  readonly #status: number;
+  /** Undefined leaves it to `Accept-Encoding`. */
+  readonly #gzip: boolean | undefined;
+  /** Where a streamed answer goes, once its headers have. */
+  #stream: Writable | undefined;
+
+  constructor(response: ServerResponse, { type, status = 200, headers }: Answer, gzip: boolean | undefined) {
+    this.#response = response;
+    this.#headers = { 'content-type': type, 'access-control-allow-origin': '*', 'x-content-type-options': 'nosniff' };
+    if (headers) Object.assign(this.#headers, headers);
+    this.#status = status;
+    this.#gzip = gzip;
+  }
+
+  note(name: string, value: string): void {
+    if (this.#stream) this.#response.addTrailers({ [name]: value });
+    else this.#headers[name] = value;
+  }
+
+  flush(): Promise<void> | undefined {
+    return this.out.length < FLUSH_SIZE ? undefined : this.#send();
+  }
+
+  /** Waits until the bytes have been taken, so that one buffer serves for the whole answer. */
+  async #send(): Promise<void> {
+    const { out } = this;
+    const response = this.#response;
+    const stream = this.#stream ?? this.#startStream();
+    await new Promise<void>((resolve, reject) => {
+      const leave = (): void => reject(new SpinifexError('abandoned', 'The client has left'));
+      if (response.destroyed) return leave();
+      response.once('close', leave);
+      stream.write(out.bytes.subarray(0, out.length), (error) => {
+        response.off('close', leave);
+        if (error) leave();
+        else resolve();
+      });
+    });
+    out.length = 0;
+  }
+
+  #startStream(): Writable {
+    const gzip = this.#chooseGzip() ? createGzip(FASTEST) : undefined;
+    this.#response.writeHead(this.#status, this.#headers);
+    gzip?.pipe(this.#response);
+    this.#stream = gzip ?? this.#response;
+    return this.#stream;
+  }
+
+  #chooseGzip(): boolean {
+    const gzip = this.#gzip ?? (this.out.length >= SMALLEST_WORTH_GZIP && acceptsGzip(this.#response.req));
+    if (gzip) Object.assign(this.#headers, { 'content-encoding': 'gzip', vary: 'accept-encoding' });
+    return gzip;
+  }
+
+  async end(): Promise<void> {
+    const { out } = this;
+    if (this.#stream) {
+      if (out.length > 0) await this.#send();
+      this.#stream.end();
+      return;
+    }
+    const gzipped = this.#chooseGzip() && gzipSync(out.bytes.subarray(0, out.length), FASTEST);
+    this.#headers['content-length'] = gzipped ? gzipped.length : out.length;
+    this.#response.writeHead(this.#status, this.#headers);
+    // Node joins a Latin-1 string to the headers, which saves more than its copies cost only if it is short.
+    if (gzipped || out.length > LONGEST_STRING) this.#response.end(gzipped || out.take());
+    else this.#response.end(out.bytes.toString('latin1', 0, out.length), 'latin1');
+  }
+
+  recycle(): void {
+    this.out.length = 0;
+    if (this.out.bytes.length === BUFFER_SIZE && spareBuffers.length < LARGEST_COHORT) spareBuffers.push(this.out);
+  }
+
+  abandon(): void {
+    if (this.#stream !== this.#response) this.#stream?.destroy();
+  }
+}

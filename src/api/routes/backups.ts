@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { moveFolder } from '../../base/durable-files.ts';
+import { badBody, badParameter, quote, SpinifexError } from '../../base/errors.ts';
+import { checkpointsOf } from '../../operations/backup/checkpoints.ts';
+import { encodeBackup, type HeldFiles } from '../../operations/backup/transfer.ts';
+import { FRAMES_TYPE } from '../../operations/replication/wire.ts';
+import { parseJson, textOf } from '../http/request-body.ts';
+import { type Call, collectionOf, type Route } from '../http/route.ts';
+import { type Answer, jsonAnswer } from '../output/answer.ts';
+import { checkpointAnswer } from './replication.ts';
+
+/** Room for 300,000 tables, which would hold some 20 TB. */
+const LARGEST_LIST = 16 * 1024 * 1024;
+
+async function checkpoint(call: Call): Promise<Answer> {
+  const { settings, writer } = call.services;
+  const { name: collection } = await collectionOf(call);
+  await writer.checkCheckpointable(collection);
+  if (!settings.checkpointDir)
+    throw new SpinifexError('unsupported', 'To make checkpoints, start the server with --checkpoint-dir');
+  const name = call.parameters.text('name') ?? `cp-${Date.now()}`;
+  if (!/^\w[\w.-]{0,199}$/.test(name))
+    throw badParameter('name', 'use up to 200 letters, digits, _, and after the first also . and -');
+  const path = join(settings.checkpointDir, name, collection);
+  const taken = new SpinifexError('incompatible', `Checkpoint ${name} has this collection already`);
+  if (existsSync(path)) throw taken;
+  const folder = await writer.checkpoint(collection);
+  try {
+    await moveFolder(folder, path);
+  } catch (error) {
+    await rm(folder, { recursive: true, force: true });
+    throw existsSync(path) ? taken : error;
+  }
+  return jsonAnswer({ collection, name, path });
+}
+
+/** The checkpoints of a collection that is damaged or dropped are the ones most wanted, so it need not be served. */
+async function listCheckpoints({ services: { settings, writer }, path }: Call): Promise<Answer> {
+  const found = settings.checkpointDir ? await checkpointsOf(settings.checkpointDir, path.collection) : [];
+  if (found.length === 0) await writer.checkCheckpointable(path.collection);
+  return jsonAnswer(found);
+}
+
+async function heldFilesIn({ request }: Call): Promise<HeldFiles> {
+  const { held = {} } = Object(parseJson((await textOf(request, LARGEST_LIST)) || '{}'));
+  const isSize = (size: unknown): boolean => Number.isSafeInteger(size) && Number(size) >= 0;
+  if (typeof held === 'object' && held !== null && Object.values(held).every(isSize)) return held;
+  throw badBody('held must give a number of bytes for the id of each file');
+}
+
+async function noteBackup({ services, path, parameters }: Call): Promise<Answer> {
+  const text = parameters.text('time');
+  const time = text === undefined ? new Date() : new Date(text);
+  if (text !== undefined && !(time.toJSON() === text && time.getTime() <= Date.now()))
+    throw badParameter('time', `${quote(text)} is not a past time such as 2020-01-31T23:59:59.000Z`);
+  await services.writer.noteBackup(path.collection, time.toJSON());
+  return jsonAnswer({ success: true });
+}
+
+// A backup holds private comments and the history of the rules, as a snapshot does.
+export const BACKUP_ROUTES: readonly Route[] = [
+  {
+    method: 'POST',
+    url: '/:collection/checkpoint',
+    summary: 'Make a copy on the server that can be served as it is',
+    role: 'index_edit',
+    parameters: 'name',
+    example: { query: 'name=nightly' },
+    answer: checkpoint,
+  },
+  {
+    method: 'GET',
+    url: '/:collection/checkpoints',
+    summary: "List a collection's checkpoints, oldest first",
+    role: 'index_edit',
+    answer: listCheckpoints,
+  },
+  {
+    method: 'POST',
+    url: '/:collection/backup',
+    summary: 'Get the files of a collection that a backup lacks',
+    role: 'rules_edit',
+    example: { body: { held: {} } },
+    produces: FRAMES_TYPE,
+    async answer(call) {
+      await collectionOf(call);
+      const held = await heldFilesIn(call);
+      const time = new Date().toJSON();
+      return checkpointAnswer(call, (folder) => encodeBackup(folder, time, held));
+    },
+  },
+  {
+    method: 'POST',
+    url: '/:collection/backup/done',
+    summary: 'Record that a backup has been stored and verified',
+    role: 'rules_edit',
+    parameters: 'time',
+    answer: noteBackup,
+  },
+];

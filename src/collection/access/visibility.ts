@@ -1,0 +1,99 @@
+import { secondsOf } from '../../base/timestamp.ts';
+import type { Viewing } from '../../formats/rules/criteria.ts';
+import { formsOf, hostAndPathOf } from '../../formats/rules/patterns.ts';
+import type { Candidates, RuleBook } from '../../formats/rules/rule-book.ts';
+import { urlOfKey } from '../../formats/urlkey/pywb-key.ts';
+import { METHOD_PARAMETER } from '../../formats/urlkey/request-key.ts';
+import { Rare } from '../../storage/captures/capture-value.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
+import type { Collection } from '../collection.ts';
+import type { Format } from '../meta.ts';
+
+/** Takes a slice, and gives the captures that may be seen. */
+export type VisibilityFilter = (captures: StoredCapture[]) => Promise<StoredCapture[]>;
+
+/** Hides the captures of withdrawn files, and at an access point those that its rules block. */
+export function visibilityFilterOf(
+  collection: Collection,
+  accessPoint: string | undefined,
+  askedKey: string,
+): VisibilityFilter {
+  // Both are asked for again for each slice, so that a takedown also stops a scan that is under way.
+  return async (scanned) => {
+    const withdrawn = await collection.files.withdrawn();
+    const captures = withdrawn.size > 0 ? scanned.filter(({ fileId }) => !withdrawn.has(fileId)) : scanned;
+    if (accessPoint === undefined) return captures;
+    const book = await collection.rules.book();
+    return book.rules.size === 0 ? captures : new Judge(book, accessPoint, collection.format).sift(captures, askedKey);
+  };
+}
+
+class Judge {
+  readonly #book: RuleBook;
+  readonly #accessPoint: string;
+  /** Whether an aliased capture is stored under its target's key, as OutbackCDX has it. */
+  readonly #areAliasesMoved: boolean;
+  readonly #now = Date.now();
+  #url: string | undefined;
+  #urlKey: string | undefined;
+  #rules: Candidates = { specific: [], universal: [] };
+
+  constructor(book: RuleBook, accessPoint: string, { isInPlace }: Format) {
+    this.#areAliasesMoved = isInPlace === true;
+    this.#book = book;
+    this.#accessPoint = accessPoint;
+  }
+
+  sift(captures: readonly StoredCapture[], askedKey: string): StoredCapture[] {
+    return captures.filter((capture) => {
+      if (!this.#allows(capture)) return false;
+      if (capture.listedUnder === undefined) return !this.#areAliasesMoved || this.#allowsAs(capture.urlKey, capture);
+      // An alias must not answer for a blocked URL, nor name one.
+      if (!this.#allowsAs(capture.listedUnder, capture)) capture.listedUnder = askedKey;
+      return this.#allowsAs(askedKey, capture);
+    });
+  }
+
+  #allows(capture: StoredCapture): boolean {
+    const { url, urlKey } = capture;
+    if (url !== this.#url || urlKey !== this.#urlKey) {
+      // Only the key has the request of a POST capture.
+      this.#rules = this.#book.rulesFor([
+        ...(urlKey.includes(METHOD_PARAMETER) ? [hostAndPathOf(urlKey)] : []),
+        ...formsOf(url),
+      ]);
+      this.#url = url;
+      this.#urlKey = urlKey;
+    }
+    if (!this.#decide(this.#rules, url, capture)) return false;
+    // OutbackCDX stored a question mark for each letter beyond ASCII, and only the key still has them.
+    return (
+      !url.includes('?') ||
+      !/%[c-f].%[89ab]/.test(urlKey) ||
+      /[^ -~]|%[c-f]/i.test(url) ||
+      this.#allowsAs(urlKey, capture)
+    );
+  }
+
+  #allowsAs(urlKey: string, capture: StoredCapture): boolean {
+    const place = hostAndPathOf(urlKey);
+    return (
+      !place.site ||
+      urlKey.includes(METHOD_PARAMETER) ||
+      this.#decide(this.#book.rulesFor([place]), urlOfKey(urlKey), capture)
+    );
+  }
+
+  #decide(rules: Candidates, url: string, capture: StoredCapture): boolean {
+    return this.#book.decide(rules, viewingOf(capture, url, this.#now), this.#accessPoint).allowed;
+  }
+}
+
+export function viewingOf(capture: StoredCapture, url: string, accessed: number): Viewing {
+  return {
+    url,
+    captured: secondsOf(capture.timestamp) * 1000,
+    accessed,
+    robotflags: capture.rareText(Rare.robotflags),
+  };
+}

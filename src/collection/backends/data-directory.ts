@@ -1,0 +1,154 @@
+// Where things are in the data directory:
+//
+//   NAME/rocksdb/     a collection's store
+//   NAME/journal/     its write-ahead log
+//   NAME/head         the number of the journal's last frame
+//   NAME/last-backup  when the latest verified backup was taken
+//   .lock             locked by the server that is running
+//   .spool/           large loads that are still arriving, and other temporary files
+//   .incoming/NAME/   a whole copy that is about to take a collection's place
+//   .incoming/*.part/ a copy that a command is still building
+//   .replaced/NAME/   what a collection held before a copy took its place
+import { randomUUID } from 'node:crypto';
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { quote, SpinifexError, systemCodeOf } from '../../base/errors.ts';
+import { HEAD_FILE } from '../../storage/journal/head.ts';
+import { JOURNAL_FOLDER, SEGMENT_NAME } from '../../storage/journal/segments.ts';
+import { STORE_FOLDER } from '../../storage/store.ts';
+
+const NAME = /^[A-Za-z0-9_-]{1,255}$/;
+/** The server's own routes are under this name. */
+const RESERVED = 'api';
+
+export function isCollectionName(name: string): boolean {
+  return NAME.test(name) && name !== RESERVED;
+}
+
+export function checkCollectionName(name: string): void {
+  if (isCollectionName(name)) return;
+  const rule = name === RESERVED ? 'it is reserved' : 'use up to 255 letters, digits, - and _';
+  throw new SpinifexError('bad-parameter', `Bad collection name ${quote(name)}: ${rule}`);
+}
+
+export function noSuchCollection(name: string): SpinifexError {
+  return new SpinifexError('not-found', `There is no collection ${quote(name)}`);
+}
+
+/** No collection's name ends so. */
+export const DRAFT_ENDING = '.part';
+
+/** What is under a collection's name. A collection of either program counts as one however little is left of it. */
+export type Occupant = 'nothing' | 'spinifex' | 'outbackcdx' | 'something else';
+
+/** What a disk that is mounted as a collection's folder may hold before the collection is made. */
+const HARMLESS_ENTRIES = ['lost+found', `${STORE_FOLDER}.part`];
+const DATABASE_FILE = /^(?:CURRENT|MANIFEST-\d+|\d+\.sst)$/;
+
+export class DataDirectory {
+  readonly path: string;
+  readonly lock: string;
+  readonly spool: string;
+  readonly incoming: string;
+  readonly replaced: string;
+
+  constructor(path: string) {
+    this.path = path;
+    this.lock = join(path, '.lock');
+    this.spool = join(path, '.spool');
+    this.incoming = join(path, '.incoming');
+    this.replaced = join(path, '.replaced');
+  }
+
+  folderOf(name: string): string {
+    return join(this.path, name);
+  }
+
+  /** Where RocksDB's own files are. OutbackCDX keeps them at the top of a collection's folder. */
+  databaseOf(name: string): string {
+    return this.isOutbackCdx(name) ? this.folderOf(name) : join(this.path, name, STORE_FOLDER);
+  }
+
+  /** A path that no earlier copy has. */
+  replacedOf(name: string): string {
+    for (let count = 1; ; count++) {
+      const path = join(this.replaced, count === 1 ? name : `${name.slice(0, 240)}-${count}`);
+      if (!existsSync(path)) return path;
+    }
+  }
+
+  /** A new path, which is cleared at the next start. */
+  temporary(): string {
+    return join(this.spool, randomUUID());
+  }
+
+  /** A new path for a command to build a collection in. A server's start leaves it alone. */
+  draft(): string {
+    return join(this.incoming, `${randomUUID()}${DRAFT_ENDING}`);
+  }
+
+  checkIsNoCollection(): void {
+    if (!isCollectionFolder(this.path)) return;
+    throw new SpinifexError('bad-setting', `${this.path} is one collection's folder. Give the directory that holds it`);
+  }
+
+  /** The names of the collections, sorted. The folders of those that are `known` need not be looked into. */
+  names(known?: { has(name: string): boolean }): string[] {
+    this.checkIsNoCollection();
+    return readdirSync(this.path)
+      .filter((name) => known?.has(name) || this.holds(name))
+      .sort();
+  }
+
+  /** The folders that are neither collections nor the server's own, sorted. */
+  strayFolders(): string[] {
+    const own = [this.spool, this.incoming, this.replaced];
+    return readdirSync(this.path, { withFileTypes: true })
+      .filter((entry) => !entry.isFile() && !own.includes(this.folderOf(entry.name)) && !this.holds(entry.name))
+      .map(({ name }) => name)
+      .sort();
+  }
+
+  holds(name: string): boolean {
+    return isCollectionName(name) && ['spinifex', 'outbackcdx'].includes(this.occupantOf(name));
+  }
+
+  isOutbackCdx(name: string): boolean {
+    return this.occupantOf(name) === 'outbackcdx';
+  }
+
+  occupantOf(name: string): Occupant {
+    const folder = this.folderOf(name);
+    const entries = entriesOf(folder)?.filter((entry) => !HARMLESS_ENTRIES.includes(entry));
+    if (!entries) {
+      if (existsSync(folder)) return 'something else';
+      // A link that leads nowhere is a collection whose disk is not mounted.
+      return lstatSync(folder, { throwIfNoEntry: false }) ? 'spinifex' : 'nothing';
+    }
+    if (entries.length === 0) return 'nothing';
+    if (entries.some((entry) => DATABASE_FILE.test(entry))) return 'outbackcdx';
+    const isOurs =
+      entries.some((entry) => entry === HEAD_FILE || entry.split('.')[0] === STORE_FOLDER) ||
+      entriesOf(join(folder, JOURNAL_FOLDER))?.some((entry) => SEGMENT_NAME.test(entry));
+    return isOurs ? 'spinifex' : 'something else';
+  }
+}
+
+/** Gives nothing if there is no folder that may be read. */
+export function entriesOf(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EACCES', 'ELOOP'].includes(systemCodeOf(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+function isCollectionFolder(path: string): boolean {
+  if (statSync(join(path, 'CURRENT'), { throwIfNoEntry: false })?.isFile()) return true;
+  const store = join(path, STORE_FOLDER);
+  // OutbackCDX may have a collection of that name, but none with our key spaces.
+  const isOurs = (file: string): boolean =>
+    file.startsWith('OPTIONS-') && readFileSync(join(store, file), 'latin1').includes('[CFOptions "meta"]');
+  return existsSync(join(store, 'CURRENT')) && readdirSync(store).some(isOurs);
+}

@@ -1,0 +1,147 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { hasCode, SpinifexError } from '../../../base/errors.ts';
+import type { SourcePosition } from '../../../storage/journal/batch.ts';
+import { type Frame, sizeOf } from '../../../storage/journal/frames.ts';
+import type { Journal, Retention } from '../../../storage/journal/journal.ts';
+import type { Store, Write } from '../../../storage/store.ts';
+import { metaWrite, readMeta } from '../../meta.ts';
+
+export interface ChangesRequest {
+  readonly after: SourcePosition;
+  /** No further frame is added once there are this many bytes. */
+  readonly size: number;
+  /** How long to wait if there is nothing yet. */
+  readonly waitSeconds: number;
+}
+
+export interface Changes {
+  /** The frames that follow the position, all of one epoch. */
+  readonly frames: readonly Frame[];
+  readonly epoch: string;
+  /** The number of the last frame that there is. */
+  readonly head: number;
+}
+
+const MOST_EPOCHS = 1000;
+/** How long history is held for a secondary that has just asked for it. */
+const HOLD_MS = 60_000;
+
+const newId = (): string => randomBytes(12).toString('base64url');
+
+/** Starts a history that no secondary can have a place in. */
+export function freshHistory(applied: number): Write {
+  return metaWrite('epochs', [{ id: newId(), from: applied }]);
+}
+
+/**
+ * The journal, as secondaries read it. Each run of the server writes in a new epoch, so that frames written after
+ * a restore are never taken for the ones that had their numbers before.
+ */
+export class ChangeLog {
+  readonly #store: Store;
+  readonly #journal: Journal;
+  #epochs: { id: string; from: number }[];
+  #hasOwnEpoch = false;
+  readonly #waiting = new Set<() => void>();
+  /** By the frame after which history is wanted: until when, or while which snapshot is being sent. */
+  readonly #holds = new Map<number, number | string>();
+  /** The history up to this frame is withheld, since some of it is damaged. */
+  #damagedThrough = 0;
+  /** Told when a secondary's poll meets damage in the journal. */
+  onDamage: (damage: SpinifexError) => void = () => {};
+
+  static async open(store: Store, journal: Journal): Promise<ChangeLog> {
+    return new ChangeLog(store, journal, (await readMeta(store, 'epochs')) ?? []);
+  }
+
+  private constructor(store: Store, journal: Journal, epochs: { id: string; from: number }[]) {
+    this.#store = store;
+    this.#journal = journal;
+    this.#epochs = epochs;
+  }
+
+  /** Must come before any frame is added. */
+  async beginEpoch(): Promise<void> {
+    if (this.#hasOwnEpoch) return;
+    const epochs = [...this.#epochs.slice(-MOST_EPOCHS), { id: newId(), from: this.#journal.last + 1 }];
+    await this.#store.write([metaWrite('epochs', epochs)]);
+    await this.#store.flush();
+    this.#epochs = epochs;
+    this.#hasOwnEpoch = true;
+  }
+
+  #epochOf(frame: number): string {
+    return this.#epochs.findLast(({ from }) => from <= frame)?.id ?? '';
+  }
+
+  get position(): SourcePosition {
+    return this.positionAt(this.#journal.last);
+  }
+
+  positionAt(sequence: number): SourcePosition {
+    return { sequence, epoch: this.#epochOf(sequence) };
+  }
+
+  async changes({ after, size, waitSeconds }: ChangesRequest): Promise<Changes> {
+    const journal = this.#journal;
+    if (after.sequence > journal.last || !after.epoch || after.epoch !== this.#epochOf(after.sequence)) {
+      throw new SpinifexError(
+        'gone',
+        "That position is not in this collection's history. It may have been restored or replaced",
+      );
+    }
+    if (after.sequence === journal.last && waitSeconds > 0) await this.#nextChange(waitSeconds);
+    const trimmed = new SpinifexError('gone', 'The changes after that position are no longer kept');
+    if (after.sequence + 1 < journal.first || after.sequence < this.#damagedThrough) throw trimmed;
+    const epoch = this.#epochOf(after.sequence + 1);
+    const frames: Frame[] = [];
+    let room = size;
+    try {
+      for await (const { batches, continued } of journal.framesFrom(after.sequence + 1)) {
+        frames.push({ batches, continued });
+        room -= sizeOf(batches);
+        if (room <= 0 || this.#epochOf(after.sequence + frames.length + 1) !== epoch) break;
+      }
+    } catch (error) {
+      if (after.sequence + 1 < journal.first) throw trimmed;
+      if (!hasCode(error, 'damaged')) throw error;
+      // Earlier positions are refused too, or a secondary would come up to the damage again and again.
+      this.#damagedThrough = journal.last;
+      this.onDamage(error);
+      throw trimmed;
+    }
+    if (room <= 0) this.#holds.set(after.sequence, Date.now() + HOLD_MS);
+    return { frames, epoch, head: journal.last };
+  }
+
+  #nextChange(seconds: number): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.#waiting.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, seconds * 1000);
+      this.#waiting.add(wake);
+    });
+  }
+
+  /** Answers the polls that are waiting. */
+  announce(): void {
+    for (const wake of this.#waiting) wake();
+  }
+
+  /** Keeps the history from now on until a little after a snapshot's folder has gone. */
+  holdFor(snapshotFolder: string): void {
+    this.#holds.set(this.#journal.last, snapshotFolder);
+  }
+
+  async trim(durable: number, retention: Retention): Promise<void> {
+    for (const [frame, hold] of this.#holds) {
+      if (typeof hold === 'string' && !existsSync(hold)) this.#holds.set(frame, Date.now() + HOLD_MS);
+      else if (typeof hold === 'number' && hold < Date.now()) this.#holds.delete(frame);
+    }
+    await this.#journal.trim(Math.min(durable, ...this.#holds.keys()), retention);
+  }
+}

@@ -1,0 +1,36 @@
+import type { Engine } from '../../../storage/store.ts';
+import type { DataDirectory } from '../data-directory.ts';
+import { CollectionWriter, type WriterSetup } from './collection-writer.ts';
+import { type Check, inspectCollection } from './inspection.ts';
+
+export interface Workspace extends Pick<WriterSetup, 'retention' | 'log'> {
+  readonly directory: DataDirectory;
+  readonly engine: Engine;
+}
+
+export interface Opening extends Pick<WriterSetup, 'onFailure'> {
+  readonly check?: Check;
+}
+
+/** Opens a collection for writing, and replays its journal. One that is damaged or refused is left as it was. */
+export async function openCollection(
+  workspace: Workspace,
+  name: string,
+  opening: Opening = {},
+): Promise<CollectionWriter> {
+  const { directory, engine, retention } = workspace;
+  const folder = directory.folderOf(name);
+  const log = workspace.log.child({ collection: name });
+  const { format, survey } = await inspectCollection(engine, folder, opening.check);
+  if (survey.head === 'unreadable') log.warn('Its head file is damaged, and is written anew from the journal');
+  if (survey.historyDamage) log.warn(`${survey.historyDamage}. Only history for secondaries is lost`);
+  const store = await engine.open(folder);
+  try {
+    const scratch = { engine, folder: directory.spool };
+    const setup = { store, format, scratch, retention, log, onFailure: opening.onFailure };
+    return await CollectionWriter.open(folder, survey, setup);
+  } catch (error) {
+    await store.close().catch(() => {});
+    throw error;
+  }
+}

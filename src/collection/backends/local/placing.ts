@@ -1,0 +1,115 @@
+// Collections are built out of the way and renamed into place, so that a kill leaves a whole one or none.
+import { existsSync, lstatSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { makeFolder, moveFolder, sync } from '../../../base/durable-files.ts';
+import { hasCode, SpinifexError } from '../../../base/errors.ts';
+import { unpark } from '../../../storage/rocksdb/release.ts';
+import { STORE_FOLDER, type Write } from '../../../storage/store.ts';
+import { type DataDirectory, entriesOf, isCollectionName } from '../data-directory.ts';
+import { inspectCollection } from './inspection.ts';
+import type { Workspace } from './open-collection.ts';
+
+export function checkVacant(directory: DataDirectory, name: string): void {
+  if (directory.occupantOf(name) === 'nothing') return;
+  const problem = `The data directory has something named ${name}, and no collection is made over it`;
+  throw new SpinifexError('incompatible', `${problem}. Move it away, or use another name`);
+}
+
+/** Makes a collection whose store holds `firstWrites`. */
+export async function makeCollection(workspace: Workspace, name: string, firstWrites: readonly Write[]): Promise<void> {
+  const { directory, engine } = workspace;
+  checkVacant(directory, name);
+  const draft = directory.temporary();
+  try {
+    await makeFolder(draft);
+    const store = await engine.open(draft);
+    try {
+      await store.write(firstWrites);
+      await store.flush();
+    } finally {
+      await store.close();
+    }
+    await sync(draft);
+    await placeCollection(directory, name, draft);
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+/** Deletes a closed collection. It leaves its name in one step, so that a kill leaves no part of it there. */
+export async function removeCollection(directory: DataDirectory, name: string): Promise<void> {
+  const [folder, doomed] = [directory.folderOf(name), directory.temporary()];
+  if (lstatSync(folder, { throwIfNoEntry: false })) await moveFolder(folder, doomed);
+  await rm(doomed, { recursive: true, force: true });
+}
+
+/** Moves a whole collection to a name that is free. */
+export async function placeCollection(directory: DataDirectory, name: string, draft: string): Promise<void> {
+  checkVacant(directory, name);
+  const folder = directory.folderOf(name);
+  // An empty folder may be a link or a mount that gives the collection a disk of its own, so it stays.
+  if (existsSync(folder)) await moveFolder(join(draft, STORE_FOLDER), join(folder, STORE_FOLDER));
+  else await moveFolder(draft, folder);
+}
+
+/**
+ * Puts a whole copy in the place of a closed collection, and gives where the old one went, if there was one.
+ * The first rename commits it: after a kill, `finishMoves` does the rest.
+ */
+export async function replaceCollection(
+  directory: DataDirectory,
+  name: string,
+  draft: string,
+): Promise<string | undefined> {
+  await rm(join(directory.incoming, name), { recursive: true, force: true });
+  await moveFolder(draft, join(directory.incoming, name));
+  return takeIncoming(directory, name);
+}
+
+async function takeIncoming(directory: DataDirectory, name: string): Promise<string | undefined> {
+  const incoming = join(directory.incoming, name);
+  const old = directory.occupantOf(name) === 'nothing' ? undefined : directory.replacedOf(name);
+  if (old) await moveFolder(directory.folderOf(name), old);
+  await placeCollection(directory, name, incoming);
+  await rm(incoming, { recursive: true, force: true });
+  return old;
+}
+
+/** Finishes what a kill cut short. The caller holds the directory's lock. */
+export async function finishMoves({ directory, log }: Workspace): Promise<void> {
+  for (const name of entriesOf(directory.incoming)?.filter(isCollectionName) ?? []) {
+    const incoming = join(directory.incoming, name);
+    if (!entriesOf(incoming)?.includes(STORE_FOLDER)) await rm(incoming, { recursive: true });
+    else {
+      const old = await takeIncoming(directory, name);
+      log.warn(`The replacement of collection ${name} is now finished${old ? `. What it held is in ${old}` : ''}`);
+    }
+  }
+  for (const name of directory.names()) unpark(join(directory.folderOf(name), STORE_FOLDER));
+}
+
+/**
+ * Whether a folder is what version 0.1, which made collections in place, left when it was killed while making one.
+ * That has no journal, and at most the table that was to hold its format.
+ */
+export async function isHalfMade({ directory, engine }: Workspace, name: string): Promise<boolean> {
+  const folder = directory.folderOf(name);
+  if (entriesOf(folder)?.join() !== STORE_FOLDER) return false;
+  const files = entriesOf(join(folder, STORE_FOLDER)) ?? [];
+  const isCheckpoint = files.some((file) => file.startsWith('MANIFEST')) && !files.includes('LOCK');
+  const tables = files.filter((file) => /\.(?:sst|blob)$/.test(file));
+  if (isCheckpoint || tables.length > (files.includes('LOCK') ? 1 : 0)) return false;
+  return inspectCollection(engine, folder).then(
+    () => false,
+    (error) => hasCode(error, 'damaged'),
+  );
+}
+
+/** Frees the name of a half-made collection. */
+export async function clearHalfMade(workspace: Workspace, name: string): Promise<void> {
+  if (!(await isHalfMade(workspace, name))) return;
+  const old = workspace.directory.replacedOf(name);
+  await moveFolder(join(workspace.directory.folderOf(name), STORE_FOLDER), join(old, STORE_FOLDER));
+  workspace.log.warn(`Collection ${name} was never wholly made. Its remains are in ${old}`);
+}

@@ -1,0 +1,35 @@
+import { SpinifexError } from '../../base/errors.ts';
+
+/**
+ * - `serving`: it answers and takes writes.
+ * - `unwritable`: it answers, but a passing fault keeps it from taking writes.
+ * - `unavailable`: a passing fault keeps it from opening.
+ * - `damaged`: its files cannot be trusted. It is set aside until an operator acts.
+ */
+export const COLLECTION_STATES = ['serving', 'unwritable', 'unavailable', 'damaged'] as const;
+export type CollectionState = (typeof COLLECTION_STATES)[number];
+
+export interface CollectionHealth {
+  readonly name: string;
+  readonly state: CollectionState;
+  /** Unless it is serving: the cause, and the next step. */
+  readonly problem: string | null;
+}
+
+/** Who can replace a damaged collection, and how. */
+export const REMEDIES = {
+  primary: 'Its files are kept. Use "spinifex restore" or "spinifex repair", or drop it',
+  secondary: 'Its files are kept, and it is copied afresh if its primary is a Spinifex server',
+  inPlace: 'Stop OutbackCDX if it is writing there, or put back a sound copy, and start Spinifex again',
+} as const;
+
+export function setAside(name: string, cause: string, remedy: string): SpinifexError {
+  return new SpinifexError('damaged', `Collection ${name} is damaged, and is set aside. ${cause}. ${remedy}`);
+}
+
+export function outOfService(name: string, predicament: string, cause: string): SpinifexError {
+  return new SpinifexError(
+    'unavailable',
+    `Collection ${name} ${predicament}. ${cause}. It recovers once that is mended`,
+  );
+}

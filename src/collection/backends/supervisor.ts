@@ -1,0 +1,235 @@
+import { statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import type { Logger } from 'pino';
+import { hasCode, messageOf, noticePassingFault, SpinifexError } from '../../base/errors.ts';
+import type { Store } from '../../storage/store.ts';
+import type { Format } from '../meta.ts';
+import { CollectionWriter } from './local/collection-writer.ts';
+import { type CollectionHealth, type CollectionState, outOfService, setAside } from './state.ts';
+
+/** A collection that is served from OutbackCDX's own files. */
+export interface InPlace {
+  readonly format: Format;
+  readonly store: Store;
+  close(): Promise<void>;
+}
+
+export type OpenCollection = CollectionWriter | InPlace;
+
+export interface SupervisorSetup {
+  readonly name: string;
+  /** The folder of RocksDB's files. */
+  readonly folder: string;
+  readonly isFollowed: boolean;
+  /** What to tell an operator to do if it is damaged. */
+  readonly remedy: string;
+  readonly log: Logger;
+  open(onFailure: (error: unknown) => void): Promise<OpenCollection>;
+  /** Has every thread let go of it. */
+  forget(): Promise<void>;
+  /** Has every thread refuse, or again allow, to show it at an access point. */
+  doubtRules(inDoubt: boolean): Promise<void>;
+}
+
+const LOOK_MS = 1000;
+const LONGEST_PAUSE_MS = 5000;
+/** Reopening ends the reads under way, so it waits until there are descriptors for it to succeed. */
+const SPARE_DESCRIPTORS = 48;
+
+/** Keeps one collection's state: opens it, sets it aside if it is damaged, and sees it through passing faults. */
+export class Supervisor {
+  readonly #setup: SupervisorSetup;
+  #collection: OpenCollection | undefined;
+  #openedAt = 0;
+  #state: CollectionState = 'serving';
+  /** Unless it is serving, what to answer. */
+  #refusal: SpinifexError | undefined;
+  #areRulesInDoubt = false;
+  /** Which folder was found damaged. Another in its place deserves another look. */
+  #damagedFolder: string | undefined;
+  /** Opening, recovering and closing take turns. */
+  #turn: Promise<unknown> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+  #pause = LOOK_MS;
+  #isClosed = false;
+
+  /** Throws only for an operator's mistake, such as other fuzzy rules. Any other failure becomes the state. */
+  static async start(setup: SupervisorSetup): Promise<Supervisor> {
+    const supervisor = new Supervisor(setup);
+    await supervisor.#open().catch((error) => {
+      if (hasCode(error, 'incompatible', 'in-use', 'bad-setting'))
+        throw new SpinifexError(error.code, `Cannot open collection ${setup.name}. ${error.message}`);
+      supervisor.#onOpenFailure(error);
+    });
+    supervisor.#lookLater();
+    return supervisor;
+  }
+
+  private constructor(setup: SupervisorSetup) {
+    this.#setup = setup;
+  }
+
+  get health(): CollectionHealth {
+    this.#noticeStoppage();
+    return { name: this.#setup.name, state: this.#state, problem: this.#refusal?.message ?? null };
+  }
+
+  /** The collection, if it is open. */
+  get current(): OpenCollection | undefined {
+    return this.#collection;
+  }
+
+  /** The collection, or else the reason why it cannot be used. */
+  get collection(): OpenCollection {
+    if (this.#collection) return this.#collection;
+    throw this.#refusal ?? new SpinifexError('unavailable', `Collection ${this.#setup.name} is being closed`);
+  }
+
+  /**
+   * Sets it aside for damage that a request met, unless that request began with files that have since been closed.
+   * Gives what to answer.
+   */
+  onDamage(damage: SpinifexError, requestBegan: number): SpinifexError {
+    if (requestBegan >= this.#openedAt) this.#onFailure(damage);
+    return this.#state === 'damaged' && this.#refusal ? this.#refusal : damage;
+  }
+
+  async #open(): Promise<void> {
+    const collection = await this.#setup.open((error) => this.#onFailure(error));
+    this.#collection = collection;
+    this.#openedAt = Date.now();
+    this.#enter('serving');
+  }
+
+  #onOpenFailure(error: unknown): void {
+    const failure = noticePassingFault(error);
+    const mayPass = hasCode(failure, 'disk-full', 'unavailable', 'incompatible', 'in-use', 'bad-setting');
+    if (mayPass) this.#enterUnavailable(failure.message);
+    else this.#enterDamaged(failure);
+  }
+
+  #onFailure(error: unknown): void {
+    const collection = this.#collection;
+    if (!collection) return;
+    if (hasCode(error, 'damaged')) {
+      this.#enterDamaged(error);
+      this.#collection = undefined;
+      void this.#inTurn(() => this.#shut(collection));
+    } else {
+      this.#enter('unwritable', outOfService(this.#setup.name, 'takes no writes', messageOf(error)));
+    }
+  }
+
+  /** A flush or a compaction of RocksDB's own may fail while no change is under way. */
+  #noticeStoppage(): void {
+    const stoppage = this.#collection instanceof CollectionWriter ? this.#collection.store.stoppage : undefined;
+    if (stoppage) this.#onFailure(stoppage.failure);
+  }
+
+  #enterUnavailable(cause: string): void {
+    this.#enter('unavailable', outOfService(this.#setup.name, 'cannot be opened', cause));
+  }
+
+  #enterDamaged(error: unknown): void {
+    const { name, folder, remedy } = this.#setup;
+    this.#damagedFolder = identityOf(folder);
+    this.#enter('damaged', setAside(name, messageOf(error), remedy));
+  }
+
+  #enter(state: CollectionState, refusal?: SpinifexError): void {
+    const { name, log, isFollowed, doubtRules } = this.#setup;
+    if (refusal?.message !== this.#refusal?.message) {
+      if (refusal) log.error({ collection: name, state }, refusal.message);
+      else log.info({ collection: name, state }, `Collection ${name} is served again`);
+    }
+    this.#state = state;
+    this.#refusal = refusal;
+    // A secondary that cannot write cannot tell which takedowns it is missing.
+    const mayLackTakedown =
+      isFollowed || (this.#collection instanceof CollectionWriter && this.#collection.hasHiddenTakedown);
+    const inDoubt = state === 'unwritable' && mayLackTakedown;
+    if (inDoubt !== this.#areRulesInDoubt) void doubtRules(inDoubt);
+    this.#areRulesInDoubt = inDoubt;
+  }
+
+  #lookLater(): void {
+    if (this.#isClosed) return;
+    const look = async (): Promise<void> => {
+      await this.#inTurn(() => this.#look());
+      const isFailing = this.#state === 'unwritable' || this.#state === 'unavailable';
+      this.#pause = isFailing ? Math.min(1.5 * this.#pause, LONGEST_PAUSE_MS) : LOOK_MS;
+      this.#lookLater();
+    };
+    this.#timer = setTimeout(look, this.#pause).unref();
+  }
+
+  async #look(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#noticeStoppage();
+    const collection = this.#collection;
+    if (this.#state === 'unwritable' && collection instanceof CollectionWriter) await this.#recover(collection);
+    else if (this.#state === 'unavailable' || (this.#state === 'damaged' && this.#hasAnotherFolder()))
+      await this.#open().catch((error) => this.#onOpenFailure(error));
+  }
+
+  /** While its folder is away it stays set aside, so that a load cannot make it anew, without its takedowns. */
+  #hasAnotherFolder(): boolean {
+    const identity = identityOf(this.#setup.folder);
+    return identity !== undefined && identity !== this.#damagedFolder;
+  }
+
+  async #recover(collection: CollectionWriter): Promise<void> {
+    if (!collection.store.stoppage?.needsReopening) {
+      await collection.recover();
+      if (this.#collection === collection) this.#enter('serving');
+      return;
+    }
+    await checkSpareDescriptors(this.#setup.folder);
+    await collection.probeDisk();
+    if (this.#collection !== collection) return;
+    this.#collection = undefined;
+    this.#enterUnavailable('It is being reopened');
+    await this.#shut(collection);
+    await this.#open().catch((error) => this.#onOpenFailure(error));
+  }
+
+  async #shut(collection: OpenCollection): Promise<void> {
+    await this.#setup.forget();
+    const keepsJournal = this.#state === 'damaged' && collection instanceof CollectionWriter;
+    await (keepsJournal ? collection.closeDamaged() : collection.close());
+  }
+
+  /** A step that fails has been reported already, or is tried again at the next look. */
+  #inTurn(step: () => Promise<void>): Promise<unknown> {
+    this.#turn = this.#turn.then(step).catch(() => {});
+    return this.#turn;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    clearTimeout(this.#timer);
+    await this.#inTurn(async () => {
+      const collection = this.#collection;
+      this.#collection = undefined;
+      if (collection) await this.#shut(collection);
+      if (this.#areRulesInDoubt) await this.#setup.doubtRules(false);
+    });
+    // Damage that was met meanwhile has taken a turn of its own.
+    await this.#turn;
+  }
+}
+
+function identityOf(folder: string): string | undefined {
+  try {
+    const { dev, ino, birthtimeMs } = statSync(folder);
+    return `${dev} ${ino} ${birthtimeMs}`;
+  } catch {
+    return undefined;
+  }
+}
+
+async function checkSpareDescriptors(folder: string): Promise<void> {
+  const tries = await Promise.allSettled(Array.from({ length: SPARE_DESCRIPTORS }, () => open(folder)));
+  for (const outcome of tries) if (outcome.status === 'fulfilled') await outcome.value.close();
+  for (const outcome of tries) if (outcome.status === 'rejected') throw outcome.reason;
+}

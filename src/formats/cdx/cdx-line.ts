@@ -1,0 +1,157 @@
+import { readNatural } from '../../base/bytes/digits.ts';
+import { quote } from '../../base/errors.ts';
+import { parseCaptureTimestamp } from '../../base/timestamp.ts';
+import { ABSENT, type IncomingCapture, type Span } from '../capture.ts';
+import { type Columns, MAX_COLUMNS } from './columns.ts';
+import { CDX11, LAYOUT_BY_WIDTH, type Layout, NO_COLUMN } from './layout.ts';
+import { A_SIZE, A_STATUS, A_TIMESTAMP, fieldFault, LineFault, parseStatus } from './line-fault.ts';
+
+const DASH = 0x2d;
+const MEDIA_TYPE = /^(?:-|unk|[\w.+-]+\/[\w.+-]+(?:;.*)?)$/;
+
+/** Reads lines of columns. It repairs a line only where there is one way to read it, and refuses the rest. */
+export class CdxLineParser {
+  /** The layout of the latest header. Without one, each line's width gives its layout. */
+  header: Layout | undefined;
+  #previous: Layout | undefined;
+  readonly #columns: Columns;
+  readonly #capture: IncomingCapture;
+
+  constructor(columns: Columns, capture: IncomingCapture) {
+    this.#columns = columns;
+    this.#capture = capture;
+  }
+
+  /** Fills the capture from the columns, or says why it cannot. */
+  parse(unterminated: boolean): LineFault | undefined {
+    const fault = this.#parseAsItStands(unterminated);
+    if (!fault) return undefined;
+    if (this.#columns.dropEmpty() && !this.#parseAsItStands(unterminated)) return undefined;
+    if (this.#rejoinSpaces() && !this.#parseAsItStands(unterminated)) return undefined;
+    return fault;
+  }
+
+  #parseAsItStands(unterminated: boolean): LineFault | undefined {
+    const { count } = this.#columns;
+    const layout = this.header ?? (this.#previous?.width === count ? this.#previous : LAYOUT_BY_WIDTH.get(count));
+    if (layout?.width !== count) return this.#widthFault();
+    const fault = this.#fill(layout) ?? (this.header ? undefined : this.#checkGuess(layout, unterminated));
+    if (!fault) this.#previous = layout;
+    return fault;
+  }
+
+  #widthFault(): LineFault {
+    const { count } = this.#columns;
+    const found = `it has ${count} field${count === 1 ? ` (${quote(this.#columns.text(0))})` : 's'}`;
+    if (this.header) return new LineFault(`${found}, but the header names ${this.header.width}`);
+    if (this.#previous) return new LineFault(`${found}, but the lines before it have ${this.#previous.width}`);
+    return new LineFault(`${found}, but a CDX line without a header has 7, 8, 9, 10, 11 or 14`);
+  }
+
+  /** A line that was cut short, or has a stray space, can pass for another layout. This looks for the signs. */
+  #checkGuess(layout: Layout, unterminated: boolean): LineFault | undefined {
+    if (layout === this.#previous && layout.width >= CDX11.width) return undefined;
+    const columns = this.#columns;
+    const changed = this.#previous !== undefined && layout !== this.#previous;
+    if (changed && unterminated) return this.#widthFault();
+    const filename = columns.text(layout.filename);
+    if (layout.width < CDX11.width && /^\d+$/.test(filename)) {
+      return fieldFault('filename', filename, 'a file name. Is the line cut short?');
+    }
+    const robotflags = columns.text(layout.robotflags);
+    if (changed ? !/^(?:-|[A-Z]*)$/.test(robotflags) : /^\d+$/.test(robotflags)) {
+      return changed ? this.#widthFault() : fieldFault('robotflags', robotflags, 'a set of flags');
+    }
+    return changed && this.#capture.filename.isEmpty && this.#capture.length === ABSENT
+      ? this.#widthFault()
+      : undefined;
+  }
+
+  /** Rejoins a URL or a media type that holds spaces, if the fields after them then look as they should. */
+  #rejoinSpaces(): boolean {
+    const columns = this.#columns;
+    const { url, mime, status, digest, width } = this.header ?? this.#previous ?? CDX11;
+    const surplus = columns.count - width;
+    if (surplus <= 0 || columns.count > MAX_COLUMNS) return false;
+    if (mime !== url + 1 || status !== url + 2 || digest !== url + 3) return false;
+    if (!/^(?:-|\d{3})$/.test(columns.text(status + surplus))) return false;
+    if (!/^(?:-|null|[\w:=-]{16,})$/.test(columns.text(digest + surplus))) return false;
+    let mimeStart = mime + surplus;
+    while (mimeStart > mime && columns.text(mimeStart - 1).endsWith(';')) mimeStart--;
+    if (!MEDIA_TYPE.test(columns.text(mimeStart))) return false;
+    // Were the media type's own column taken for part of the URL, the space would be further on.
+    if (mimeStart > mime && /^(?:-|(?:text|image|application|warc)\/\S+)$/.test(columns.text(mime))) return false;
+    columns.join(mimeStart, mime + surplus);
+    columns.join(url, mimeStart - 1);
+    return true;
+  }
+
+  #fill(layout: Layout): LineFault | undefined {
+    const columns = this.#columns;
+    const capture = this.#capture;
+    capture.bytes = columns.bytes;
+    capture.view = columns.view;
+    capture.extra = '';
+    this.#text(layout.url, capture.url);
+    this.#text(layout.mime, capture.mime);
+    this.#text(layout.digest, capture.digest);
+    this.#text(layout.redirect, capture.redirect);
+    this.#text(layout.robotflags, capture.robotflags);
+    this.#text(layout.filename, capture.filename);
+    this.#text(layout.originalFilename, capture.originalFilename);
+    // Heritrix writes a missing digest as Java prints it.
+    if (capture.digest.end - capture.digest.start === 4 && capture.text(capture.digest) === 'null')
+      capture.digest.set(0, 0);
+    capture.timestamp = this.#timestamp(layout.timestamp);
+    capture.status = this.#status(layout.status);
+    capture.length = this.#size(layout.length);
+    capture.offset = this.#size(layout.offset);
+    capture.originalLength = this.#size(layout.originalLength);
+    capture.originalOffset = this.#size(layout.originalOffset);
+
+    if (Number.isNaN(capture.timestamp)) return fieldFault('timestamp', columns.text(layout.timestamp), A_TIMESTAMP);
+    if (capture.url.isEmpty) return fieldFault('url', columns.text(layout.url), 'a URL');
+    if (Number.isNaN(capture.status)) return fieldFault('status', columns.text(layout.status), A_STATUS);
+    if (Number.isNaN(capture.length + capture.offset + capture.originalLength + capture.originalOffset)) {
+      const field = SIZES.find((size) => Number.isNaN(capture[size])) ?? 'length';
+      return fieldFault(field, columns.text(layout[field]), A_SIZE);
+    }
+    return columns.isEmpty(layout.filename) ? fieldFault('filename', '', 'a file name') : undefined;
+  }
+
+  #isDash(column: number): boolean {
+    const { bytes, starts, ends } = this.#columns;
+    return ends[column] - starts[column] === 1 && bytes[starts[column]] === DASH;
+  }
+
+  #text(column: number, span: Span): void {
+    if (column === NO_COLUMN || this.#isDash(column)) span.set(0, 0);
+    else span.set(this.#columns.starts[column], this.#columns.ends[column]);
+  }
+
+  #natural(column: number): number {
+    const { bytes, starts, ends } = this.#columns;
+    return readNatural(bytes, starts[column], ends[column]);
+  }
+
+  #timestamp(column: number): number {
+    const { starts, ends } = this.#columns;
+    const plain = ends[column] - starts[column] === 14 ? this.#natural(column) : Number.NaN;
+    return Number.isNaN(plain) ? (parseCaptureTimestamp(this.#columns.text(column)) ?? Number.NaN) : plain;
+  }
+
+  #status(column: number): number {
+    if (column === NO_COLUMN || this.#isDash(column)) return 0;
+    const plain = this.#natural(column);
+    return plain < 1000 ? plain : (parseStatus(this.#columns.text(column)) ?? Number.NaN);
+  }
+
+  #size(column: number): number {
+    if (column === NO_COLUMN || this.#isDash(column)) return ABSENT;
+    const size = this.#natural(column);
+    // OutbackCDX prints a missing offset as -1.
+    return Number.isNaN(size) && this.#columns.text(column) === '-1' ? ABSENT : size;
+  }
+}
+
+const SIZES = ['length', 'offset', 'originalLength', 'originalOffset'] as const;

@@ -1,0 +1,180 @@
+import { quote, SpinifexError } from '../../base/errors.ts';
+import { checkLoops, checkSupported } from './analysis.ts';
+import { expandedSize, longestCheapValue, needsBacktracking, regExpWeight } from './cost.ts';
+import {
+  backtrackingSearcher,
+  backtrackingTester,
+  linearSearcher,
+  linearTester,
+  type Match,
+  type Searcher,
+  type Tester,
+} from './engines.ts';
+import { parse } from './parser.ts';
+import { withinTimeLimit } from './time-limit.ts';
+import { nodesOf, refusal, type Tree } from './tree.ts';
+
+/**
+ * A regular expression with Java's syntax and meaning. A call that needs more than about 100 ms throws a
+ * SpinifexError with the code `too-costly`.
+ */
+export interface JavaPattern {
+  /** For each value, whether all of it matches, as in Java's `matches()`. */
+  matchEach(values: readonly string[]): boolean[];
+  /**
+   * The first match, then its groups. Throws SyntaxError for the few patterns that can be tested but whose groups
+   * would differ from Java's; `find('')` shows that in advance.
+   */
+  find(text: string): (string | undefined)[] | undefined;
+  /** Every whole match. Refuses the same patterns as `find`. */
+  findAll(text: string): string[];
+}
+
+const MATCH_LIMIT_MS = 100;
+/** A backstop with room for the longest pattern on a thread that has compiled nothing yet. */
+const COMPILE_LIMIT_MS = 250;
+const LONGEST_PATTERN = 32_768;
+const LARGEST_EXPANSION = 50_000;
+const HEAVIEST_REGEXP = 40_000;
+const CACHED_PATTERNS = 16;
+
+/** Characters times pattern size that the linear engine gets through in some 20 ms at its worst. */
+const UNWATCHED_STEPS = 100_000;
+const UNWATCHED_MS = 10;
+
+const cache = new Map<string, JavaPattern>();
+
+/** Throws SyntaxError for a pattern that Java refuses, that is too large or that we cannot match as Java does. */
+export function compileJavaPattern(source: string): JavaPattern {
+  const pattern = cache.get(source) ?? compile(source);
+  // A Map keeps insertion order, so the first key is the one unused for longest.
+  cache.delete(source);
+  cache.set(source, pattern);
+  if (cache.size > CACHED_PATTERNS) cache.delete(cache.keys().next().value ?? '');
+  return pattern;
+}
+
+function compile(source: string): JavaPattern {
+  if (source.length > LONGEST_PATTERN) throw refusal('Pattern too long: the limit is passed', LONGEST_PATTERN);
+  const done = withinTimeLimit(() => new CompiledPattern(source), COMPILE_LIMIT_MS);
+  if (!done) throw new SyntaxError(`Pattern too complex to compile within ${COMPILE_LIMIT_MS} ms`);
+  return done.value;
+}
+
+/** Chooses an engine for each text, and builds it on first use, under the time limit of that call. */
+class CompiledPattern implements JavaPattern {
+  readonly #source: string;
+  readonly #tree: Tree;
+  readonly #size: number;
+  readonly #fitsRegExp: boolean;
+  readonly #longestCheapValue: number = -1;
+  /** Finds something in the texts that the linear engine cannot take. */
+  readonly #beyondLinear: RegExp | undefined;
+  readonly #backtracking: { test?: Tester; search?: Searcher } = {};
+  #linear: { test?: Tester; search?: Searcher } = {};
+
+  constructor(source: string) {
+    const tree = parse(source);
+    this.#source = source;
+    this.#tree = tree;
+    this.#size = expandedSize(tree) + 1;
+    if (this.#size > LARGEST_EXPANSION) {
+      throw new SyntaxError(`Pattern too large: over ${LARGEST_EXPANSION} elements once its counts are written out`);
+    }
+    checkSupported(tree);
+    checkLoops(tree);
+    this.#fitsRegExp = regExpWeight(tree) <= HEAVIEST_REGEXP;
+    if (needsBacktracking(tree)) {
+      if (!this.#fitsRegExp) throw new SyntaxError('Pattern too large for one that needs backtracking');
+      this.#beyondLinear = /^/;
+      return;
+    }
+    const exceptions = new Set(nodesOf(tree).flatMap((node) => (node.kind === 'anchor' && node.unless) || []));
+    if (exceptions.size > 0) this.#beyondLinear = new RegExp([...exceptions].join('|'));
+    if (this.#fitsRegExp) this.#longestCheapValue = longestCheapValue(tree);
+  }
+
+  matchEach(values: readonly string[]): boolean[] {
+    const results = this.#matchUnwatched(values);
+    if (results.length === values.length) return results;
+    return this.#watched(() => {
+      while (results.length < values.length) results.push(this.#test(values[results.length]));
+      return results;
+    });
+  }
+
+  find(text: string): Match | undefined {
+    return this.#search(text, 1)[0];
+  }
+
+  findAll(text: string): string[] {
+    return this.#search(text, Infinity).map(([whole]) => whole ?? '');
+  }
+
+  /** Answers for the leading values, as long as each is sure to be quick and little time has gone. */
+  #matchUnwatched(values: readonly string[]): boolean[] {
+    const results: boolean[] = [];
+    const deadline = performance.now() + UNWATCHED_MS;
+    let stepsSinceClock = 0;
+    for (const value of values) {
+      const cheap = value.length <= this.#longestCheapValue;
+      const test = cheap ? this.#backtracking.test : this.#linear.test;
+      const steps = (value.length + 4) * this.#size;
+      if (!test || steps > UNWATCHED_STEPS || (!cheap && this.#beyondLinear?.test(value))) break;
+      stepsSinceClock += steps;
+      if (stepsSinceClock > UNWATCHED_STEPS) {
+        if (performance.now() > deadline) break;
+        stepsSinceClock = steps;
+      }
+      results.push(test(value));
+    }
+    return results;
+  }
+
+  #test(value: string): boolean {
+    if (value.length <= this.#longestCheapValue || this.#mustBacktrack(value)) {
+      this.#backtracking.test ??= backtrackingTester(this.#tree);
+      return this.#backtracking.test(value);
+    }
+    this.#linear.test ??= linearTester(this.#tree, this.#size);
+    return this.#linear.test(value);
+  }
+
+  #search(text: string, most: number): Match[] {
+    if (this.#mustBacktrack(text)) {
+      return this.#watched(() => {
+        this.#backtracking.search ??= backtrackingSearcher(this.#tree);
+        return this.#backtracking.search(text, most);
+      });
+    }
+    // The search for each match may read to the end of the text.
+    const steps = (text.length + 1) * this.#size * Math.min(most, text.length + 1);
+    if (this.#linear.search && steps <= UNWATCHED_STEPS) return this.#linear.search(text, most);
+    return this.#watched(() => {
+      this.#linear.search ??= linearSearcher(this.#tree);
+      return this.#linear.search(text, most);
+    });
+  }
+
+  #mustBacktrack(text: string): boolean {
+    if (!this.#beyondLinear?.test(text)) return false;
+    if (!this.#fitsRegExp) throw this.#tooCostly();
+    return true;
+  }
+
+  #watched<T>(work: () => T): T {
+    const done = withinTimeLimit(work, MATCH_LIMIT_MS, () => {
+      this.#linear = {};
+    });
+    if (!done) throw this.#tooCostly();
+    return done.value;
+  }
+
+  #tooCostly(): SpinifexError {
+    return new SpinifexError(
+      'too-costly',
+      `The pattern ${quote(this.#source)} takes too long to match. ` +
+        'Shorten it, or avoid nested repetition, large counts, lookaround and backreferences.',
+    );
+  }
+}

@@ -1,0 +1,205 @@
+// Reads rules and policies that a user sent. A member that is misspelt or mistyped would widen or void a rule
+// without a word, so it is refused.
+
+import { badBody, quote, SpinifexError } from '../../base/errors.ts';
+import { parseCaptureTimestamp, secondsOf, timestampAt } from '../../base/timestamp.ts';
+import { patternProblem } from './patterns.ts';
+import {
+  BLANK_RULE,
+  flagLetters,
+  type Period,
+  type Policy,
+  type Rule,
+  type Time,
+  type TimeRange,
+  timeOf,
+} from './rule.ts';
+import type { RuleBook } from './rule-book.ts';
+
+/** As OutbackCDX reports it. `patternIndex` is -1 unless a pattern is at fault. */
+export interface RuleProblem {
+  readonly ruleId: number | null;
+  readonly patternIndex: number;
+  readonly message: string;
+}
+
+/** What an import found. Nothing may be stored if there are problems. */
+export interface RuleImport {
+  readonly rules: Rule[];
+  readonly problems: RuleProblem[];
+  /** Whether it was one rule rather than a list. */
+  readonly isSingle?: boolean;
+  /** Whether its ids are another system's, and so may be those of unrelated rules here. */
+  readonly hasForeignIds?: boolean;
+}
+
+/** RFC 9309 asks that at least 500 KiB be read. */
+const LONGEST_ROBOTS_TXT = 1024 * 1024;
+const HIGHEST_ID = 2 ** 48;
+
+function refusal(name: string, value: unknown, expected: string): SpinifexError {
+  const shown =
+    typeof value === 'object' && value !== null
+      ? Array.isArray(value)
+        ? 'a list'
+        : 'an object'
+      : quote(String(value));
+  return badBody(`${name} is ${shown}, which is not ${expected}`);
+}
+
+const isUnset = (value: unknown): boolean => value === undefined || value === null || value === '';
+
+function members(name: string, value: unknown, known: readonly string[]): Record<string, unknown> {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw refusal(name, value, 'an object');
+  const unknown = Object.keys(value).find((member) => !known.includes(member));
+  if (unknown !== undefined) throw badBody(`${name} has an unknown member ${quote(unknown)}`);
+  return value as Record<string, unknown>;
+}
+
+function whole(name: string, value: unknown, highest: number): number | null {
+  if (isUnset(value)) return null;
+  if (typeof value !== 'object' && /^\d+$/.test(String(value)) && Number(value) <= highest) return Number(value);
+  throw refusal(name, value, `a whole number from 0 to ${highest}`);
+}
+
+function text(name: string, value: unknown): string | null {
+  if (typeof value === 'string' || typeof value === 'number') return String(value);
+  if (isUnset(value)) return null;
+  throw refusal(name, value, 'text');
+}
+
+function texts(name: string, value: unknown): string[] {
+  const list = isUnset(value) ? [] : Array.isArray(value) ? value : [value];
+  if (list.every((item) => typeof item === 'string')) return list;
+  throw refusal(name, value, 'a list of texts');
+}
+
+function flag(name: string, value: unknown): boolean {
+  if (typeof value === 'boolean' || isUnset(value)) return value === true;
+  throw refusal(name, value, 'true or false');
+}
+
+/** Reads ISO 8601, in UTC unless it says otherwise, or milliseconds since 1970 as Java writes them. */
+export function readTime(name: string, value: unknown): Time | null {
+  if (isUnset(value)) return null;
+  // A smaller or a larger number is a year or a timestamp that has lost its quotes.
+  if (typeof value === 'number' && value > 1e11 && value < 1e13) return timeOf(value);
+  const timestamp = typeof value === 'string' ? parseCaptureTimestamp(value.trim()) : undefined;
+  if (timestamp === undefined || timestampAt(secondsOf(timestamp)) !== timestamp) {
+    throw refusal(name, value, 'a time such as 2020-01-31T12:00:00Z');
+  }
+  return timeOf(secondsOf(timestamp) * 1000 + Number(/\.\d+/.exec(String(value))?.[0] ?? 0) * 1000);
+}
+
+function range(name: string, value: unknown): TimeRange | null {
+  if (isUnset(value)) return null;
+  const given = members(name, value, ['start', 'end']);
+  const [start, end] = [readTime(`${name}.start`, given.start), readTime(`${name}.end`, given.end)];
+  if (start && end && start >= end) throw badBody(`${name} must start before it ends`);
+  return { start, end };
+}
+
+function period(value: unknown): Period | null {
+  if (isUnset(value)) return null;
+  const given = members('period', value, ['years', 'months', 'days']);
+  const part = (name: string, highest: number): number => whole(`period.${name}`, given[name], highest) ?? 0;
+  return { years: part('years', 10_000), months: part('months', 120_000), days: part('days', 3_660_000) };
+}
+
+function robotCriteria(given: Record<string, unknown>): Partial<Rule> {
+  const robotsTxt = text('robotsTxt', given.robotsTxt);
+  const userAgent = text('userAgent', given.userAgent);
+  if (userAgent && robotsTxt === null) throw badBody('userAgent needs robotsTxt');
+  if ((robotsTxt?.length ?? 0) > LONGEST_ROBOTS_TXT) throw badBody('robotsTxt is over 1 MiB');
+  if (robotsTxt && /^\s*(?:https?:\S+\s*$|disallow)/i.test(robotsTxt) && !/user-agent/i.test(robotsTxt)) {
+    throw badBody('robotsTxt must be the text of the file, with a User-agent line');
+  }
+  const letters = flagLetters(texts('robotflags', given.robotflags));
+  if (/[^AFI]/.test(letters))
+    throw refusal('robotflags', String(given.robotflags), 'A, I or F, or NOARCHIVE, NOINDEX or NOFOLLOW');
+  return {
+    // An empty robots.txt disallows nothing, which is far from having none.
+    ...(robotsTxt !== null && { robotsTxt }),
+    ...(userAgent && { userAgent }),
+    ...(letters && { robotflags: given.robotflags as Rule['robotflags'] }),
+  };
+}
+
+function readRule(value: unknown): Rule {
+  const given = members('the rule', value, [...Object.keys(BLANK_RULE), 'robotsTxt', 'userAgent', 'robotflags']);
+  return {
+    id: whole('id', given.id, HIGHEST_ID),
+    policyId: whole('policyId', given.policyId, HIGHEST_ID),
+    urlPatterns: texts('urlPatterns', given.urlPatterns).map((pattern) => pattern.trim()),
+    captured: range('captured', given.captured),
+    accessed: range('accessed', given.accessed),
+    period: period(given.period),
+    publicMessage: text('publicMessage', given.publicMessage),
+    enabled: flag('enabled', given.enabled),
+    pinned: flag('pinned', given.pinned),
+    privateComment: text('privateComment', given.privateComment),
+    externalId: text('externalId', given.externalId),
+    reason: text('reason', given.reason),
+    created: readTime('created', given.created),
+    creator: text('creator', given.creator),
+    modified: null,
+    modifier: null,
+    ...robotCriteria(given),
+  };
+}
+
+/** Adds a rule to an import, or else its problems. `place` says where in the file it is. */
+export function importRule(into: RuleImport, place: string, make: () => unknown): void {
+  const complain = (ruleId: number | null, patternIndex: number, problem: string): number =>
+    into.problems.push({ ruleId, patternIndex, message: `${place}: ${problem}` });
+  try {
+    const before = into.problems.length;
+    const rules = [make()].flat().map(readRule);
+    for (const { id, policyId, urlPatterns } of rules) {
+      if (policyId === null) complain(id, -1, 'it needs a policyId');
+      if (urlPatterns.length === 0) complain(id, -1, 'it needs at least one URL pattern');
+      for (const [index, problem] of urlPatterns.map(patternProblem).entries())
+        if (problem) complain(id, index, problem);
+    }
+    if (into.problems.length === before) into.rules.push(...rules);
+  } catch (error) {
+    if (!(error instanceof SpinifexError)) throw error;
+    complain(null, -1, error.message);
+  }
+}
+
+/** Makes problems of the rules that name no policy in the book, or would replace another by accident. */
+export function withoutClashes({ rules, problems, hasForeignIds }: RuleImport, book: RuleBook): RuleImport {
+  const checked: RuleImport = { rules: [], problems: [...problems] };
+  const listed = new Set<number>();
+  function clashOf({ id, policyId, urlPatterns }: Rule): string | undefined {
+    if (!book.policies.has(policyId ?? -1)) return `there is no policy ${policyId}`;
+    if (id === null) return undefined;
+    if (listed.size === listed.add(id).size) return `an earlier one in the list has its id, ${id}`;
+    const stored = hasForeignIds ? book.rules.get(id)?.urlPatterns : undefined;
+    return stored && String(stored) !== String(urlPatterns)
+      ? `it would replace rule ${id}, for ${quote(stored[0])}. Remove its id`
+      : undefined;
+  }
+  for (const rule of rules) {
+    const clash = clashOf(rule);
+    if (clash)
+      checked.problems.push({
+        ruleId: rule.id,
+        patternIndex: -1,
+        message: `The rule for ${quote(rule.urlPatterns[0])}: ${clash}`,
+      });
+    else checked.rules.push(rule);
+  }
+  return checked;
+}
+
+export function readPolicy(value: unknown): Policy {
+  const given = members('The policy', value, ['id', 'name', 'accessPoints']);
+  const name = text('name', given.name)?.trim();
+  if (!name) throw badBody('The policy needs a name');
+  const accessPoints = texts('accessPoints', given.accessPoints).map((point) => point.trim());
+  if (accessPoints.some((point) => /[,/]/.test(point)))
+    throw refusal('accessPoints', String(accessPoints), 'a list of names');
+  return { id: whole('id', given.id, HIGHEST_ID), name, accessPoints: [...new Set(accessPoints)].filter(Boolean) };
+}

@@ -1,0 +1,53 @@
+import { ByteWriter } from '../../base/bytes/byte-writer.ts';
+import { writeAsciiSurt } from './ascii-surt.ts';
+import { FuzzyRules } from './fuzzy-rules.ts';
+import { givenKey } from './given-key.ts';
+import { lowerCase } from './lower-case.ts';
+import { surtOf } from './surt.ts';
+
+const WRAPPED_URL = /^([^/]+):(https?:\/\/[^\n\r\u0085\u2028\u2029]*)$/i;
+
+/** Longer strings skip the short cut, so that these two buffers never grow. */
+const LONGEST_SHORT_CUT = 4096;
+const urlBytes = Buffer.allocUnsafeSlow(3 * LONGEST_SHORT_CUT);
+const keyBytes = new ByteWriter(4 * LONGEST_SHORT_CUT);
+
+/**
+ * Turns URLs into index keys, which are always printable ASCII.
+ * A fuzzy rule whose pattern runs out of time throws a SpinifexError with the code `too-costly`.
+ */
+export class Canonicaliser {
+  readonly fuzzyRules: FuzzyRules;
+
+  constructor(fuzzyRules: FuzzyRules = FuzzyRules.NONE) {
+    this.fuzzyRules = fuzzyRules;
+  }
+
+  keyOf(url: string): string {
+    return this.fuzzyRules.apply(this.plainKeyOf(url));
+  }
+
+  /** The key without fuzzy rules. */
+  plainKeyOf(url: string): string {
+    keyBytes.length = 0;
+    const isOrdinary = url.length <= LONGEST_SHORT_CUT && writeAsciiSurt(urlBytes, 0, urlBytes.write(url), keyBytes);
+    return isOrdinary ? keyBytes.toString() : unusualKey(url);
+  }
+
+  /** Appends the key of the UTF-8 URL that lies between `start` and `end`. */
+  writeKey(url: Buffer, start: number, end: number, out: ByteWriter): void {
+    const keyStart = out.length;
+    if (!writeAsciiSurt(url, start, end, out)) out.text(unusualKey(url.toString('utf8', start, end)));
+    if (!this.fuzzyRules.mayApply(out.bytes, keyStart, out.length)) return;
+    const plainKey = out.toString(keyStart);
+    out.length = keyStart;
+    out.text(this.fuzzyRules.apply(plainKey));
+  }
+}
+
+function unusualKey(url: string): string {
+  const wrapped = WRAPPED_URL.exec(url);
+  if (wrapped === null) return givenKey(surtOf(url));
+  const prefix = lowerCase(wrapped[1]);
+  return givenKey(`${prefix === 'urn:transclusions' ? 'youtube-dl' : prefix}:${surtOf(wrapped[2])}`);
+}

@@ -1,0 +1,73 @@
+import { percentEscape } from '../../base/bytes/utf8.ts';
+import { formatTimestamp } from '../../base/timestamp.ts';
+import { pywbKey } from '../urlkey/pywb-key.ts';
+import { urlWithRequest } from '../urlkey/request-key.ts';
+import { type Archive, archivesIn, type Naming } from './archive-files.ts';
+import { type Entry, indexArchive } from './indexer.ts';
+
+export type LineFormat = 'cdxj' | 'cdx';
+
+export interface Watcher {
+  /** So many more of the file's bytes have been read. */
+  onRead(bytes: number): void;
+  onFlaw(message: string): void;
+}
+
+const CHUNK_SIZE = 64 * 1024;
+
+function column(value: string | number): string {
+  return String(value).replace(/[\0- \x7f]/g, (blank) => percentEscape(blank.charCodeAt(0))) || '-';
+}
+
+/** The key is pywb's, so that sorted lines serve it as they are. A server makes its own. */
+export function lineOf(
+  entry: Entry,
+  { filename, start }: Pick<Archive, 'filename' | 'start'>,
+  format: LineFormat,
+): string {
+  const { url, mime, digest, redirect, robotflags, length } = entry;
+  const offset = start + entry.offset;
+  const request = entry.request?.method === 'GET' ? undefined : entry.request;
+  const lead = `${column(pywbKey(urlWithRequest(url, request?.method, request?.requestBody)))} ${formatTimestamp(entry.timestamp)}`;
+  const status = entry.status || '';
+  if (format === 'cdx')
+    return `${lead} ${[url, mime, status, digest, redirect, robotflags, length, offset, filename].map(column).join(' ')}\n`;
+  const members = {
+    url,
+    mime,
+    status: String(status) || undefined,
+    digest: digest || undefined,
+    redirect: redirect || undefined,
+    robotflags: robotflags || undefined,
+    length: String(length),
+    offset: String(offset),
+    filename,
+    method: request?.method,
+    requestBody: request?.requestBody,
+  };
+  return `${lead} ${JSON.stringify(members)}\n`;
+}
+
+/** The index of a WARC, ARC or WACZ file. At a damaged record it fails, having given the lines before it. */
+export async function* indexFile(
+  path: string,
+  format: LineFormat,
+  naming: Naming,
+  { onRead, onFlaw }: Watcher,
+): AsyncGenerator<Buffer> {
+  let text = '';
+  try {
+    for await (const { label, filename, start, chunks } of archivesIn(path, naming, onRead)) {
+      for await (const entry of indexArchive(label, chunks, onFlaw)) {
+        text += lineOf(entry, { filename, start }, format);
+        if (text.length < CHUNK_SIZE) continue;
+        yield Buffer.from(text);
+        text = '';
+      }
+    }
+  } catch (error) {
+    yield Buffer.from(text);
+    throw error;
+  }
+  yield Buffer.from(text);
+}

@@ -1,0 +1,79 @@
+// The records of WARC and ARC files.
+import { escapeInvalidUtf8 } from '../../base/bytes/utf8.ts';
+import { quote } from '../../base/errors.ts';
+import { Headers, headersEnd } from './headers.ts';
+import { Damage, type Input } from './input.ts';
+
+/** For a record's own headers, and for the HTTP headers in it. */
+const LONGEST_HEADERS = 1024 * 1024;
+
+export interface ArchiveRecord {
+  /** As in WARC. An ARC record is a `response`, but for the first, which is a `warcinfo`. */
+  readonly type: string;
+  readonly url: string;
+  readonly date: string;
+  readonly contentType: string;
+  /** Empty for an ARC record. */
+  readonly headers: Headers;
+  readonly isArc: boolean;
+  /** The HTTP headers at the start of its block, if it has any. */
+  readonly http: Headers | undefined;
+  /** The input's position once the rest, its payload, has been taken. */
+  readonly end: number;
+}
+
+/** In version 2 more fields come before the length. The URL may hold spaces, and so may the media type. */
+const ARC_LINE = /^([a-z][\w+.-]*:.*?) [\da-f.:-]{0,45} (\d{8,17}) ([^ ]{0,200})(?: .{0,1000})? (\d{1,15})\s*$/is;
+
+/** Reads a record up to its payload. */
+export async function readRecord(input: Input): Promise<ArchiveRecord> {
+  const isWarc = (await input.peek(5)).toString('latin1', 0, 5) === 'WARC/';
+  const bytes = await input.takeThrough(isWarc ? headersEnd : (line) => line.indexOf('\n') + 1 || -1, LONGEST_HEADERS);
+  if (!bytes)
+    throw new Damage(isWarc ? 'its headers are cut short, or over 1 MiB' : 'no WARC or ARC record starts there');
+  const head = (isWarc ? warcHead : arcHead)(escapeInvalidUtf8(bytes).toString());
+  const { type, url, date, contentType, headers, isArc } = head;
+  const end = input.position + head.length;
+  return { type, url, date, contentType, headers, isArc, end, http: await readHttp(input, head) };
+}
+
+type Head = Omit<ArchiveRecord, 'http' | 'end'> & { length: number };
+
+/** Some releases of wget put URLs in angle brackets. */
+export const bare = (uri = ''): string => uri.replace(/^<(.*)>$/s, '$1');
+
+function warcHead(text: string): Head {
+  const headers = new Headers(text);
+  const length = headers.get('content-length') ?? '';
+  if (!/^\d{1,15}$/.test(length)) throw new Damage(`its Content-Length is ${quote(length)}`);
+  return {
+    type: headers.get('warc-type')?.toLowerCase() ?? '',
+    url: bare(headers.get('warc-target-uri')),
+    date: headers.get('warc-date') ?? '',
+    contentType: headers.get('content-type') ?? '',
+    headers,
+    isArc: false,
+    length: Number(length),
+  };
+}
+
+function arcHead(line: string): Head {
+  const [, url, date, contentType, length] = (line.length < 100_000 && ARC_LINE.exec(line)) || [];
+  if (!url) throw new Damage(`no WARC or ARC record starts there, but ${quote(line)}`);
+  const type = url.startsWith('filedesc:') ? 'warcinfo' : 'response';
+  return { type, url, date, contentType, headers: new Headers(''), isArc: true, length: Number(length) };
+}
+
+async function readHttp(input: Input, { type, url, length }: Head): Promise<Headers | undefined> {
+  if (length === 0 || !/^https?:/i.test(url) || !/^(?:response|revisit|request)$/.test(type)) return undefined;
+  if (type !== 'request' && !/^\s*(?:HTTP|ICY)/i.test((await input.peek(8)).toString('latin1', 0, 8))) return undefined;
+  const limit = Math.min(length, LONGEST_HEADERS);
+  // A revisit may end with its last header.
+  const bytes = (await input.takeThrough(headersEnd, limit)) ?? input.take(limit);
+  return new Headers(bytes.toString('latin1').trimStart());
+}
+
+/** Zero if there is none. */
+export function statusOf({ http }: ArchiveRecord): number {
+  return Number(/^\S+ +(\d{3})\b/.exec(http?.firstLine ?? '')?.[1] ?? 0);
+}

@@ -1,0 +1,140 @@
+// Backs up one collection of a running server: fetches the files that the folder lacks, and proves that they open.
+import { appendFile, mkdir, mkdtemp, rename, rm, stat, symlink } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { makeFolder, sync } from '../../base/durable-files.ts';
+import { hasCode, SpinifexError } from '../../base/errors.ts';
+import type { RemoteServer } from '../../client/remote-collection.ts';
+import { entriesOf } from '../../collection/backends/data-directory.ts';
+import { inspectCollection } from '../../collection/backends/local/inspection.ts';
+import { writeHead } from '../../storage/journal/head.ts';
+import { tableBlamedBy } from '../../storage/rocksdb/failures.ts';
+import { type Engine, readThrough, STORE_FOLDER } from '../../storage/store.ts';
+import type { Reporter } from '../migration/migration.ts';
+import { type BackedUpCollection, type BackupFolder, STORED_FILE } from './backup-folder.ts';
+import { type Offer, receiveBackup, sha256Of } from './transfer.ts';
+
+export interface BackupJob {
+  readonly server: RemoteServer;
+  readonly folder: BackupFolder;
+  readonly engine: Engine;
+  readonly name: string;
+  /** The collection in the latest backup that has it. */
+  readonly previous: BackedUpCollection | undefined;
+  readonly reporter: Reporter;
+  warn(message: string): void;
+}
+
+/** The server first finishes any load that it is applying, however long that takes. */
+const IDLE_SECONDS = 3600;
+
+/** Gives the collection as it is now in the folder, and how many bytes had to be fetched. */
+export async function backUpCollection(job: BackupJob): Promise<{ collection: BackedUpCollection; fetched: number }> {
+  await makeFolder(job.folder.filesOf(job.name));
+  let fetched = 0;
+  const onBytes = (count: number): void => {
+    fetched += count;
+    job.reporter.onProgress(count);
+  };
+  // The first round removes the files that have rotted here, and the second fetches them again.
+  for (let round = 0; round < 2; round++) {
+    const collection = await fetchFiles(job, onBytes);
+    if (!collection) continue;
+    await proveSound(job, collection);
+    return { collection, fetched };
+  }
+  throw new SpinifexError('corrupt', `Files in ${job.folder.filesOf(job.name)} do not read back as they were written`);
+}
+
+/** What the folder has of a collection: the digests of whole files, and the sizes of those and of parts, by id. */
+async function storedFiles({ folder, name }: BackupJob): Promise<{ digests: Map<string, string>; held: object }> {
+  const digests = new Map<string, string>();
+  const held: Record<string, number> = {};
+  for (const file of entriesOf(folder.filesOf(name)) ?? []) {
+    const [, id, sha256] = STORED_FILE.exec(file) ?? [];
+    if (!id) continue;
+    const path = join(folder.filesOf(name), file);
+    const [{ size }, wholeSize] = [await stat(path), Number(id.split('-').at(-2))];
+    // A part that lacks only its digest would be taken for a whole file, and never get it.
+    if (sha256 ? size !== wholeSize : size >= wholeSize) await rm(path);
+    else if (sha256) digests.set(id, sha256);
+    else held[id] = size;
+  }
+  for (const id of digests.keys()) held[id] = Number(id.split('-').at(-2));
+  return { digests, held };
+}
+
+/** Gives nothing if a file turned out not to match its digest. */
+async function fetchFiles(job: BackupJob, onBytes: (count: number) => void): Promise<BackedUpCollection | undefined> {
+  const { server, folder, name, reporter } = job;
+  const { digests, held } = await storedFiles(job);
+  const body = Readable.from([Buffer.from(JSON.stringify({ held }))]);
+  const answer = await server.send('POST', `/${name}/backup`, { body, idleSeconds: IDLE_SECONDS });
+  let offer!: Offer;
+  for await (const arrival of receiveBackup(answer)) {
+    if ('offer' in arrival) {
+      offer = arrival.offer;
+      reporter.onPhase('Fetching', totalSize(offer.files.filter(({ id }) => !digests.has(id))), 0, 'bytes');
+      continue;
+    }
+    const part = join(folder.filesOf(name), `${arrival.id}.part`);
+    await appendFile(part, 'bytes' in arrival ? arrival.bytes : '');
+    if ('bytes' in arrival) onBytes(arrival.bytes.length);
+    else {
+      await sync(part);
+      await rename(part, folder.pathOf(name, arrival));
+      digests.set(arrival.id, arrival.sha256);
+    }
+  }
+  await sync(folder.filesOf(name));
+  const collection = {
+    ...offer,
+    name,
+    files: offer.files.map((file) => ({ ...file, sha256: digests.get(file.id) ?? '' })),
+  };
+  return (await matchesDigests(job, collection)) ? collection : undefined;
+}
+
+export function totalSize(files: readonly { size: number }[]): number {
+  return files.reduce((total, { size }) => total + size, 0);
+}
+
+/** Old files are read again too, since a new backup must not rest on one that has rotted. */
+async function matchesDigests({ folder, reporter, warn }: BackupJob, collection: BackedUpCollection): Promise<boolean> {
+  reporter.onPhase('Checking', totalSize(collection.files), 0, 'bytes');
+  let doAllMatch = true;
+  for (const file of collection.files) {
+    const path = folder.pathOf(collection.name, file);
+    if ((await sha256Of(path)) !== file.sha256) {
+      warn(`${path} does not match its digest, and is fetched again`);
+      await rm(path);
+      doAllMatch = false;
+    }
+    reporter.onProgress(file.size);
+  }
+  return doAllMatch;
+}
+
+/** A faithful copy of a damaged table is no backup, so every block is read. */
+async function proveSound({ folder, engine, previous }: BackupJob, collection: BackedUpCollection): Promise<void> {
+  const proved = new Set(previous?.files.map(({ sha256 }) => sha256));
+  const view = await mkdtemp(join(tmpdir(), 'spinifex-backup-'));
+  try {
+    await mkdir(join(view, STORE_FOLDER));
+    for (const file of collection.files)
+      await symlink(folder.pathOf(collection.name, file), join(view, STORE_FOLDER, file.name));
+    await writeHead(view, collection.sequence);
+    const isUnchanged = collection.files.every(({ sha256 }) => proved.has(sha256));
+    await inspectCollection(engine, view, isUnchanged ? undefined : (store) => readThrough(store));
+  } catch (cause) {
+    if (!hasCode(cause, 'damaged')) throw cause;
+    // The server's file may be mended and keep its id, so ours must not stand in for it next time.
+    const blamed = tableBlamedBy(cause);
+    for (const file of collection.files.filter(({ name }) => name === blamed))
+      if (!proved.has(file.sha256)) await rm(folder.pathOf(collection.name, file));
+    throw new SpinifexError('corrupt', `The server's copy is damaged. ${cause.message}`, { cause });
+  } finally {
+    await rm(view, { recursive: true, force: true });
+  }
+}

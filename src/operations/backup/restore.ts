@@ -1,0 +1,76 @@
+import { copyFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { makeFolder, sync } from '../../base/durable-files.ts';
+import { SpinifexError, systemCodeOf } from '../../base/errors.ts';
+import { type DataDirectory, entriesOf } from '../../collection/backends/data-directory.ts';
+import { inspectCollection } from '../../collection/backends/local/inspection.ts';
+import { noteBackup } from '../../collection/backends/local/last-backup.ts';
+import type { Workspace } from '../../collection/backends/local/open-collection.ts';
+import { placeCollection, replaceCollection } from '../../collection/backends/local/placing.ts';
+import { writeHead } from '../../storage/journal/head.ts';
+import { STORE_FOLDER } from '../../storage/store.ts';
+import type { Reporter } from '../migration/migration.ts';
+import { totalSize } from './back-up.ts';
+import type { BackedUpCollection, BackupFolder } from './backup-folder.ts';
+import { sha256Of } from './transfer.ts';
+
+export interface RestoreJob {
+  readonly folder: BackupFolder;
+  readonly collection: BackedUpCollection;
+  readonly workspace: Workspace;
+  /** Whether it may take the place of a collection. The caller then holds the directory's lock. */
+  readonly replaces: boolean;
+  readonly reporter: Reporter;
+}
+
+export type Restored = { readonly wasDone: true } | { readonly wasDone: false; readonly replaced?: string };
+
+/** The collection appears whole or not at all. */
+export async function restoreCollection(job: RestoreJob): Promise<Restored> {
+  const { workspace, collection, replaces } = job;
+  const { directory, engine } = workspace;
+  const isTaken = directory.occupantOf(collection.name) !== 'nothing';
+  if (isTaken && (await isRestored(directory, collection))) return { wasDone: true };
+  if (isTaken && !replaces) {
+    const advice = 'Move it away, or stop the server and give --replace';
+    throw new SpinifexError('incompatible', `The data directory has it already. ${advice}`);
+  }
+  const draft = directory.draft();
+  try {
+    await copyFiles(job, draft);
+    await writeHead(draft, collection.sequence);
+    await noteBackup(draft, collection.time);
+    await inspectCollection(engine, draft);
+    if (isTaken) return { wasDone: false, replaced: await replaceCollection(directory, collection.name, draft) };
+    await placeCollection(directory, collection.name, draft);
+    return { wasDone: false };
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+async function copyFiles({ folder, collection, reporter }: RestoreJob, draft: string): Promise<void> {
+  const store = join(draft, STORE_FOLDER);
+  await makeFolder(store);
+  reporter.onPhase('Restoring', totalSize(collection.files), 0, 'bytes');
+  for (const file of collection.files) {
+    const [stored, copy] = [folder.pathOf(collection.name, file), join(store, file.name)];
+    const spoilt = (problem: string): SpinifexError =>
+      new SpinifexError('corrupt', `The backup's file ${stored} ${problem}. Try an earlier backup`);
+    await copyFile(stored, copy).catch((error) => {
+      throw systemCodeOf(error) === 'ENOENT' ? spoilt('is missing') : error;
+    });
+    await sync(copy);
+    if ((await sha256Of(copy)) !== file.sha256) throw spoilt('does not match its digest');
+    reporter.onProgress(file.size);
+  }
+  await sync(store);
+}
+
+/** Whether an earlier run has put it there, and no server has opened it since. */
+async function isRestored(directory: DataDirectory, { name, files }: BackedUpCollection): Promise<boolean> {
+  const store = join(directory.folderOf(name), STORE_FOLDER);
+  if (entriesOf(store)?.length !== files.length) return false;
+  for (const file of files) if ((await sha256Of(join(store, file.name)).catch(() => '')) !== file.sha256) return false;
+  return true;
+}

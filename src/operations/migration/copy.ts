@@ -1,0 +1,80 @@
+// Migrates one collection between two stores of our own format, row by row.
+import { hashBytes } from '../../base/bytes/words.ts';
+import { SpinifexError } from '../../base/errors.ts';
+import { freshHistory } from '../../collection/backends/local/change-log.ts';
+import { markWrite, withdrawnIds } from '../../collection/file-names.ts';
+import { checkFinished, type Format, metaWrite } from '../../collection/meta.ts';
+import {
+  type Key,
+  keyOf,
+  type Row,
+  SPACES,
+  type Space,
+  type Store,
+  slicesOf,
+  successor,
+  valueIn,
+} from '../../storage/store.ts';
+import { begin, finish, type Migration, type Outcome, progressMark } from './migration.ts';
+import { agree, NO_TALLY, sum, type Tally } from './tally.ts';
+
+const SLICE_ROWS = 4096;
+/** The rest of `meta` is about one copy's own history. */
+const COPIED_META = /^(?:lastFile$|field:)/;
+
+const copied = (space: Space, rows: Row[]): Row[] =>
+  space === 'meta' ? rows.filter((row) => COPIED_META.test(keyOf(row))) : rows;
+
+export async function copyCollection(
+  source: Store,
+  format: Format,
+  version: string,
+  migration: Migration,
+): Promise<Outcome> {
+  await checkFinished(source);
+  const origin = `Spinifex ${version}`;
+  const begun = await begin<{ space: number; from?: Key }>(migration, origin, { space: 0 }, [
+    metaWrite('format', format),
+    freshHistory(0),
+  ]);
+  if (!begun) return { wasDone: true };
+  const { target, progress } = begun;
+  const total = await source.estimateCount('captures');
+  migration.onPhase('Copying', total, 0);
+  for (const [index, space] of SPACES.entries()) {
+    if (index < progress.space) continue;
+    const from = index === progress.space ? progress.from : undefined;
+    for await (const rows of slicesOf(source.scan(space, { from, bulk: true }), SLICE_ROWS)) {
+      if (rows.length === 0) continue;
+      await target.writeEach(copied(space, rows).map((row) => ({ space, key: keyOf(row), value: valueIn(row) })));
+      await target.write([progressMark(origin, { space: index, from: successor(keyOf(rows[rows.length - 1])) })]);
+      if (space === 'captures') migration.onProgress(rows.length);
+    }
+  }
+  migration.onPhase('Verifying', 2 * total, 0);
+  const counts = new Map<Space, number>();
+  for (const space of SPACES) {
+    const [before, after] = await Promise.all([source, target].map((store) => tallyRows(store, space, migration)));
+    if (!agree(before, after))
+      throw new SpinifexError(
+        'corrupt',
+        `Its ${space} differ: ${before.count} rows became ${after.count}. Was the source being written to?`,
+      );
+    counts.set(space, after.count);
+  }
+  // On a cluster, a load may have stored more under a withdrawn id after its sweep.
+  const sweepAgain = Array.from(await withdrawnIds(target, 'swept'), (id) => markWrite(id, 'unswept'));
+  await finish(target, origin, sweepAgain);
+  return { wasDone: false, captures: counts.get('captures') ?? 0 };
+}
+
+async function tallyRows(store: Store, space: Space, { onProgress }: Migration): Promise<Tally> {
+  let tally = NO_TALLY;
+  for await (const rows of slicesOf(store.scan(space, { bulk: true }), SLICE_ROWS)) {
+    for (const { view, keyStart, valueStart, end } of copied(space, rows)) {
+      tally = sum(tally, { count: 1, checksum: hashBytes(view, keyStart, end, valueStart - keyStart) });
+    }
+    if (space === 'captures') onProgress(rows.length);
+  }
+  return tally;
+}

@@ -1,0 +1,145 @@
+// Builds a sound collection from what is left of a damaged one, which it does not change.
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { makeFolder } from '../../base/durable-files.ts';
+import { hasCode, SpinifexError } from '../../base/errors.ts';
+import { mendAliases } from '../../collection/aliases.ts';
+import { freshHistory } from '../../collection/backends/local/change-log.ts';
+import { inspectCollection } from '../../collection/backends/local/inspection.ts';
+import type { Workspace } from '../../collection/backends/local/open-collection.ts';
+import { checkVacant, placeCollection } from '../../collection/backends/local/placing.ts';
+import { withdrawAgain, withdrawnIds } from '../../collection/file-names.ts';
+import { checkFinished, checkVersion, type Format, metaWrite, newFormat, readMeta } from '../../collection/meta.ts';
+import { CaptureScan } from '../../collection/query/capture-scan.ts';
+import type { Policy, Stored } from '../../formats/rules/rule.ts';
+import { TIMESTAMP_SIZE, URL_KEY_END } from '../../storage/captures/capture-key.ts';
+import { writeHead } from '../../storage/journal/head.ts';
+import type { Gap } from '../../storage/journal/salvage.ts';
+import { type LostRange, Salvage } from '../../storage/rocksdb/salvage.ts';
+import { findTables, type TableFiles } from '../../storage/rocksdb/tables.ts';
+import {
+  firstRow,
+  keyOf,
+  type Space,
+  STORE_FOLDER,
+  type Store,
+  slicesOf,
+  startingWith,
+  valueIn,
+} from '../../storage/store.ts';
+import type { Reporter } from '../migration/migration.ts';
+import { closeAccessPoints } from './closure.ts';
+import { mendDictionaries } from './dictionaries.ts';
+import { replayJournal } from './replay.ts';
+
+export interface RepairJob {
+  /** The damaged collection's. */
+  readonly folder: string;
+  readonly target: Workspace;
+  readonly name: string;
+  /** The fingerprint of the fuzzy rules, in case the record of its format is lost. */
+  readonly fuzzyRules: string;
+  readonly reporter: Reporter;
+}
+
+export interface Repaired {
+  readonly captures: number;
+  readonly lostRanges: readonly LostRange[];
+  readonly lostChanges: readonly Gap[];
+  readonly hadManifest: boolean;
+  /** Whether the journal's history was applied again, which may have filled some of the lost ranges. */
+  readonly replayedHistory: boolean;
+  /** If a takedown may have been lost: the rule that now hides everything, and the policies as they were before. */
+  readonly closure?: { readonly ruleId: number; readonly policies: readonly Stored<Policy>[] };
+}
+
+/** The new collection appears whole or not at all. */
+export async function repairCollection(job: RepairJob): Promise<Repaired> {
+  const { directory, engine } = job.target;
+  checkVacant(directory, job.name);
+  const [draft, scratch] = [directory.draft(), directory.draft()];
+  try {
+    await makeFolder(draft);
+    const store = await engine.open(draft);
+    const repaired = await fill(store, job, scratch).finally(() => store.close());
+    await writeHead(draft, 0);
+    await inspectCollection(engine, draft);
+    await placeCollection(directory, job.name, draft);
+    return repaired;
+  } finally {
+    for (const folder of [draft, scratch]) await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function fill(store: Store, job: RepairJob, scratch: string): Promise<Repaired> {
+  const database = join(job.folder, STORE_FOLDER);
+  const files = await tablesOf(job, database);
+  const salvage = new Salvage(job.target.engine, database, files, scratch);
+  await copyRows(salvage, store, job.reporter);
+  const hasLost = (...spaces: Space[]): boolean =>
+    !files.hasManifest || salvage.losses.some(({ space }) => spaces.includes(space));
+
+  const format = (await readMeta(store, 'format')) ?? (await inferFormat(store, job.fuzzyRules));
+  const isRekeying = (await readMeta(store, 'unfinished'))?.command === 'rekey';
+  if (!isRekeying) await checkFinished(store);
+  // The rows that recorded a sweep's deletions may be among the lost ones.
+  if (hasLost('captures') && !salvage.losses.some(({ space }) => space === 'files')) await withdrawAgain(store);
+  if (hasLost('aliases')) await mendAliases(store);
+  const nameless = hasLost('files', 'meta') ? await mendDictionaries(store) : [];
+
+  const replayedHistory = !isRekeying && (salvage.losses.length > 0 || files.hasUnlisted || !files.hasManifest);
+  const lostChanges = await replayJournal(job.folder, store, format, replayedHistory);
+  const mayLackTakedown = lostChanges.length > 0 || hasLost('access', 'files', 'aliases');
+  const closure = mayLackTakedown ? await closeAccessPoints(store) : undefined;
+
+  // It starts a history of its own, so that secondaries copy it afresh.
+  const forgotten = (['applied', 'source', 'sweep', 'migratedFrom'] as const).map((key) => metaWrite(key, undefined));
+  await store.write([metaWrite('format', format), freshHistory(0), ...forgotten]);
+  await store.flush();
+  const lostRanges = [...salvage.losses, ...nameless];
+  const captures = await countCaptures(store);
+  return { captures, lostRanges, lostChanges, hadManifest: files.hasManifest, replayedHistory, closure };
+}
+
+async function tablesOf({ folder, target }: RepairJob, database: string): Promise<TableFiles> {
+  const opens = await inspectCollection(target.engine, folder).then(
+    () => true,
+    (error) => (hasCode(error, 'damaged') ? false : Promise.reject(error)),
+  );
+  if (existsSync(database)) return findTables(database, opens);
+  return { tables: [], missing: [], unplaced: [], blobFiles: [], hasManifest: false, hasUnlisted: false };
+}
+
+async function copyRows(salvage: Salvage, store: Store, reporter: Reporter): Promise<void> {
+  // The format comes first, so that one that is too new is refused at once.
+  for (const space of ['meta', 'access', 'files', 'aliases', 'captures'] as const) {
+    if (space === 'captures') reporter.onPhase('Copying', undefined, 0);
+    for await (const rows of salvage.rowsOf(space)) {
+      await store.writeEach(rows.map((row) => ({ space, key: keyOf(row), value: valueIn(row) })));
+      if (space === 'captures') reporter.onProgress(rows.length);
+    }
+    const format = await readMeta(store, 'format');
+    if (format) checkVersion(format);
+  }
+}
+
+async function inferFormat(store: Store, fuzzyRules: string): Promise<Format> {
+  if (!fuzzyRules && (await firstRow(store, 'captures', startingWith('fuzzy:')))) {
+    const problem = 'The record of its format is lost, and it has fuzzy keys';
+    throw new SpinifexError('bad-setting', `${problem}. Give -y the rules that the server has`);
+  }
+  const row = await firstRow(store, 'captures', {});
+  const key = row ? keyOf(row) : '';
+  const endsAtTimestamp = key.length === key.indexOf(URL_KEY_END) + 1 + TIMESTAMP_SIZE;
+  return newFormat(endsAtTimestamp ? 3 : 5, fuzzyRules);
+}
+
+/** Leaves out those of withdrawn files, which the server has yet to sweep away. */
+async function countCaptures(store: Store): Promise<number> {
+  const withdrawn = await withdrawnIds(store);
+  let count = 0;
+  for await (const captures of slicesOf(new CaptureScan(store, { bulk: true })))
+    count += captures.filter(({ fileId }) => !withdrawn.has(fileId)).length;
+  return count;
+}

@@ -1,0 +1,122 @@
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode, SpinifexError } from '../../base/errors.ts';
+import { Refusal, reasonOf } from '../../client/remote-collection.ts';
+import { followOutbackCdx } from './from-outbackcdx.ts';
+import { followSpinifex } from './from-spinifex.ts';
+import { type FollowerOptions, type FollowerSession, IDLE_SECONDS } from './session.ts';
+import { EPOCH_HEADER } from './wire.ts';
+
+export interface FollowerStatus {
+  readonly name: string;
+  readonly primary: string;
+  readonly state: 'starting' | 'copying' | 'following' | 'unreachable' | 'failed';
+  readonly isReady: boolean;
+  /** The primary's frames, or OutbackCDX's sequence numbers, that are known to be missing. */
+  readonly behind: number;
+  /** How long ago it was last known to have everything. */
+  readonly lagSeconds: number;
+  readonly problem: string | null;
+}
+
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 3_600_000;
+
+/** Keeps one collection in step with its primary, of whichever kind that turns out to be. */
+export class Follower {
+  readonly #options: FollowerOptions;
+  readonly #stopping = new AbortController();
+  readonly #running: Promise<void>;
+  #state: FollowerStatus['state'] = 'starting';
+  #behind = 0;
+  #currentAt = Date.now();
+  /** Whether it has had all of the primary's data, if only as it once was. Unknown until it has heard. */
+  #isWhole: boolean | undefined;
+  #problem: string | null = null;
+  #failures = 0;
+
+  constructor(options: FollowerOptions) {
+    this.#options = options;
+    this.#running = this.#run();
+  }
+
+  get status(): FollowerStatus {
+    const { primary, writer } = this.#options;
+    const state = this.#state;
+    const isCurrent = state === 'following' && this.#behind === 0;
+    // Reads go on through a primary's outage, as that is what a secondary is for.
+    const isReady =
+      (state === 'following' || state === 'unreachable') && (this.#isWhole ?? writer.exists(primary.name));
+    const lagSeconds = isCurrent ? 0 : (Date.now() - this.#currentAt) / 1000;
+    return {
+      name: primary.name,
+      primary: primary.url,
+      state,
+      isReady,
+      behind: this.#behind,
+      lagSeconds,
+      problem: this.#problem,
+    };
+  }
+
+  async #run(): Promise<void> {
+    const { primary } = this.#options;
+    const { signal } = this.#stopping;
+    const session: FollowerSession = {
+      ...this.#options,
+      signal,
+      onCopying: () => this.#onCopying(),
+      onBehind: (behind) => this.#onBehind(behind),
+    };
+    while (!signal.aborted) {
+      try {
+        const answer = await primary.send('GET', '/sequence', { signal, idleSeconds: IDLE_SECONDS });
+        await text(answer);
+        await (answer.headers[EPOCH_HEADER] === undefined ? followOutbackCdx : followSpinifex)(session);
+      } catch (error) {
+        if (signal.aborted) return;
+        this.#onFailure(error);
+        await sleep(this.#pauseAfter(error), undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  #pauseAfter(error: unknown): number {
+    const interval = this.#options.updateInterval * 1000;
+    // Each try at a damaged snapshot moves the whole collection.
+    if (hasCode(error, 'corrupt')) return Math.min(interval * 2 ** this.#failures++, LONGEST_PAUSE_MS);
+    return this.#state === 'failed' ? interval : Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, interval);
+  }
+
+  #onCopying(): void {
+    this.#state = 'copying';
+    this.#isWhole = false;
+    this.#options.log.info(`Copying ${this.#options.primary.url}`);
+  }
+
+  #onBehind(behind: number): void {
+    if (this.#problem) this.#options.log.info(`Following ${this.#options.primary.url} again`);
+    if (behind === 0 || this.status.lagSeconds === 0) this.#currentAt = Date.now();
+    this.#isWhole = this.#isWhole || behind === 0;
+    [this.#state, this.#behind, this.#problem, this.#failures] = ['following', behind, null, 0];
+  }
+
+  #onFailure(error: unknown): void {
+    const problem = reasonOf(error);
+    if (problem !== this.#problem) this.#options.log.error(`Cannot follow ${this.#options.primary.url}: ${problem}`);
+    if (this.status.lagSeconds === 0) this.#currentAt = Date.now();
+    const needsOperator =
+      error instanceof Refusal
+        ? error.status < 500 && error.status !== 404
+        : error instanceof SpinifexError && error.code !== 'unavailable';
+    // An outage does not mend what had failed before it.
+    if (this.#state === 'failed') this.#isWhole = false;
+    this.#state = needsOperator ? 'failed' : 'unreachable';
+    this.#problem = problem;
+  }
+
+  stop(): Promise<void> {
+    this.#stopping.abort();
+    return this.#running;
+  }
+}

@@ -1,0 +1,155 @@
+import { rm } from 'node:fs/promises';
+import { moveFolder } from '../../base/durable-files.ts';
+import { hasCode, SpinifexError } from '../../base/errors.ts';
+import { Refusal } from '../../client/remote-collection.ts';
+import type { CollectionWriter } from '../../collection/backends/local/collection-writer.ts';
+import { checkFormat, metaWrite, readMeta } from '../../collection/meta.ts';
+import { Batch, headingOnly, type SourcePosition } from '../../storage/journal/batch.ts';
+import { writeHead } from '../../storage/journal/head.ts';
+import { Spool } from '../../storage/journal/spool.ts';
+import { readThrough } from '../../storage/store.ts';
+import { type FollowerSession, IDLE_SECONDS } from './session.ts';
+import { EPOCH_HEADER, HEAD_HEADER, receiveChanges, receiveSnapshot } from './wire.ts';
+
+/** Gives a position such that a primary whose history passes through it has had all that our copy holds. */
+type HeldAt = () => SourcePosition;
+
+/** Our copy, when it is to be replaced. */
+interface OldCopy {
+  readonly collection: CollectionWriter;
+  readonly heldAt: HeldAt;
+}
+
+/** Takes changes from wherever the collection can go on from. If it has no such place, it copies a snapshot. */
+export async function followSpinifex(session: FollowerSession): Promise<void> {
+  const { writer, primary } = session;
+  if (!writer.exists(primary.name) || (await writer.isDamaged(primary.name))) return copySnapshot(session, undefined);
+  const collection = await writer.writerOf(primary.name);
+  const { store, changeLog } = collection;
+  await collection.settle();
+  const source = await readMeta(store, 'source');
+  const { acceptWrites } = writer.options;
+  const sourceIfCurrent = (): SourcePosition | undefined =>
+    source?.at === changeLog.position.sequence ? source : undefined;
+  const resumable = acceptWrites ? source : sourceIfCurrent();
+  // A checkpoint of the primary shares its history, so its own position is one there too.
+  const position = await firstKnown(session, [...(resumable?.epoch ? [resumable] : []), changeLog.position]);
+  const isMixed = acceptWrites || source?.isMixed || undefined;
+  if (!position)
+    return copySnapshot(session, { collection, heldAt: () => (!isMixed && sourceIfCurrent()) || changeLog.position });
+  await takeChanges(session, collection, { ...position, isMixed }).catch((error) => {
+    if (!collection.closing.aborted) unlessGone(error);
+  });
+}
+
+function unlessGone(error: unknown): undefined {
+  if (!(error instanceof Refusal && error.status === 410)) throw error;
+}
+
+function changesPath({ sequence, epoch = '' }: SourcePosition, size: number, wait: number): string {
+  return `/changes?format=spinifex&since=${sequence}&epoch=${encodeURIComponent(epoch)}&size=${size}&wait=${wait}`;
+}
+
+async function firstKnown(
+  { primary, signal }: FollowerSession,
+  positions: readonly SourcePosition[],
+): Promise<SourcePosition | undefined> {
+  for (const position of positions) {
+    const answer = await primary
+      .send('GET', changesPath(position, 1, 0), { signal, idleSeconds: IDLE_SECONDS })
+      .catch(unlessGone);
+    if (answer?.destroy()) return position;
+  }
+  return undefined;
+}
+
+async function takeChanges(
+  session: FollowerSession,
+  collection: CollectionWriter,
+  start: SourcePosition,
+): Promise<void> {
+  const { primary, writer, batchSize, updateInterval } = session;
+  // A copy that is set aside should not have to wait for a long poll to end.
+  const signal = AbortSignal.any([session.signal, collection.closing]);
+  let position = start;
+  /** Holds a large load until all of it is here, so that a secondary that is promoted never has half of one. */
+  let spool: Spool | undefined;
+  try {
+    for (let wait = 0; !signal.aborted; wait = Math.ceil(updateInterval)) {
+      const answer = await primary.send('GET', changesPath(position, batchSize, wait), {
+        signal,
+        idleSeconds: wait + IDLE_SECONDS,
+      });
+      const head = Number(answer.headers[HEAD_HEADER]);
+      if (Number.isNaN(head)) throw new SpinifexError('unavailable', 'The primary is no longer a Spinifex server');
+      session.onBehind(head - position.sequence);
+      for await (const frame of receiveChanges(answer)) {
+        position = { sequence: position.sequence + 1, epoch: String(answer.headers[EPOCH_HEADER]) };
+        const batches = frame.batches.filter((batch) => !new Batch(batch).heading.source);
+        if (frame.continued) {
+          spool ??= await Spool.create(writer.options.directory.spool);
+          await spool.add(...batches);
+          continue;
+        }
+        batches.push(headingOnly({ source: { ...position, isMixed: start.isMixed } }));
+        await collection.replicate(spool ? await spool.finish(...batches) : batches);
+        await spool?.discard();
+        spool = undefined;
+        session.onBehind(head - position.sequence);
+      }
+    }
+  } finally {
+    await spool?.discard();
+  }
+}
+
+async function copySnapshot(session: FollowerSession, old: OldCopy | undefined): Promise<void> {
+  const { primary, writer, signal, log } = session;
+  const { directory } = writer.options;
+  const folder = directory.temporary();
+  session.onCopying();
+  try {
+    // The primary first finishes any load that it is applying, however long that takes.
+    await receiveSnapshot(await primary.send('GET', '/snapshot', { signal, idleSeconds: 3600 }), folder);
+    const epochAt = await markAsCopy(session, folder).catch((cause) => {
+      if (!hasCode(cause, 'damaged')) throw cause;
+      throw new SpinifexError('corrupt', `The primary's snapshot is damaged. ${cause.message}`, { cause });
+    });
+    // One that has been reopened or set aside meanwhile may hold anything.
+    const isKnown = old && !old.collection.closing.aborted;
+    const replaced = await writer.replace(primary.name, folder);
+    if (!replaced) return;
+    // Only now that it is closed can no more be written to it.
+    const heldAt = isKnown ? old.heldAt() : undefined;
+    if (heldAt?.epoch && heldAt.epoch === epochAt(heldAt.sequence)) return await moveFolder(replaced, folder);
+    const reason = old ? 'may have held captures or rules that its primary lacks' : 'was damaged';
+    log.warn(`Collection ${primary.name} ${reason}. It has been moved to ${replaced}`);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Gives a way to look up the epoch of each change that the copy has had. */
+async function markAsCopy(
+  { writer }: FollowerSession,
+  folder: string,
+): Promise<(sequence: number) => string | undefined> {
+  const store = await writer.options.engine.open(folder);
+  try {
+    const format = await readMeta(store, 'format');
+    if (!format) throw new SpinifexError('damaged', 'It holds no collection');
+    checkFormat(format, writer.options.fuzzyRules);
+    // A primary may not have noticed its own damage, which must not take the place of a sound copy.
+    await readThrough(store);
+    const at = (await readMeta(store, 'applied')) ?? 0;
+    const epochs = await readMeta(store, 'epochs');
+    const epochAt = (sequence: number): string | undefined =>
+      sequence > at ? undefined : epochs?.findLast(({ from }) => from <= sequence)?.id;
+    await store.write([metaWrite('source', { sequence: at, epoch: epochAt(at), at })]);
+    await store.flush();
+    await writeHead(folder, at);
+    return epochAt;
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,24 @@
+import type { Logger } from 'pino';
+import type { RemoteCollection } from '../../client/remote-collection.ts';
+import type { LocalWriter } from '../../collection/backends/local/local-backend.ts';
+import type { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
+
+/** A primary that is silent for this long, beyond any wait that was asked for, is taken to be gone. */
+export const IDLE_SECONDS = 30;
+
+export interface FollowerOptions {
+  readonly primary: RemoteCollection;
+  readonly writer: LocalWriter;
+  readonly canonicaliser: Canonicaliser;
+  /** In seconds. */
+  readonly updateInterval: number;
+  readonly batchSize: number;
+  readonly log: Logger;
+}
+
+/** What following a primary works with. It goes on until it fails or the signal stops it. */
+export interface FollowerSession extends FollowerOptions {
+  readonly signal: AbortSignal;
+  onCopying(): void;
+  onBehind(behind: number): void;
+}

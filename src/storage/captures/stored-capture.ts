@@ -1,0 +1,242 @@
+import { ByteWriter } from '../../base/bytes/byte-writer.ts';
+import { writeSevenDigits } from '../../base/bytes/digits.ts';
+import type { Phrase } from '../../base/bytes/phrase.ts';
+import { readVarint, sizedEnd, unzigzag, varintEnd } from '../../base/bytes/varint.ts';
+import { firstBelow, hashBytes } from '../../base/bytes/words.ts';
+import { ABSENT, type Capture } from '../../formats/capture.ts';
+import { digestEnd, unpackDigest } from '../../formats/digest.ts';
+import { type Key, keyOf, type Row } from '../store.ts';
+import {
+  HASH_SIZE,
+  readOffset,
+  readTimestampHalf,
+  TIMESTAMP_HALF,
+  TIMESTAMP_SIZE,
+  URL_KEY_HEAD,
+} from './capture-key.ts';
+import { DIGEST_FORM_SHIFT, Rare, Shape } from './capture-value.ts';
+import { MEDIA_TYPES, OTHER_MEDIA_TYPE } from './media-types.ts';
+import { isVerbatimUrl, packedUrlEnd, unpackUrl } from './url-difference.ts';
+
+const SLASH = 0x2f;
+const scratch = new ByteWriter();
+
+/**
+ * A capture as a store holds it. Making one only finds where its fields are;
+ * each is decoded when it is asked for, straight into the answer where possible.
+ */
+export class StoredCapture {
+  readonly row: Row;
+  /** Zero when the capture names no file. */
+  readonly fileId: number;
+  readonly mimeId: number;
+  readonly status: number;
+  /** The name for `fileId`, once it has been looked up. */
+  file: Phrase | undefined;
+  /** The key to list it under, when it was found through an alias. */
+  listedUnder: string | undefined = undefined;
+  /** The capture that holds a revisit's content, once it has been looked up. */
+  original: StoredCapture | undefined = undefined;
+
+  readonly #urlKeyEnd: number;
+  readonly #offsetOrHashStart: number;
+  readonly #offsetOrHashEnd: number;
+  readonly #shapeAt: number;
+  readonly #shape: number;
+  readonly #digestAt: number;
+  readonly #urlAt: number;
+  readonly #lengthAt: number;
+
+  constructor(row: Row) {
+    const { bytes, valueStart } = row;
+    this.row = row;
+    this.file = row.file;
+    let at = firstBelow(row.view, 1, row.keyStart, valueStart);
+    this.#urlKeyEnd = at;
+
+    const timestampEnd = at + 1 + TIMESTAMP_SIZE;
+    const locatorInValue = timestampEnd === valueStart;
+    const locator = locatorInValue ? valueStart + 1 : timestampEnd;
+    this.fileId = readVarint(bytes, locator);
+    this.#offsetOrHashStart = varintEnd(bytes, locator);
+    this.#offsetOrHashEnd = locatorInValue ? locator + bytes[valueStart] : valueStart;
+
+    at = this.#shapeAt = this.#offsetOrHashEnd;
+    const shape = bytes[at++];
+    this.#shape = shape;
+    this.mimeId = bytes[at++];
+    if (this.mimeId === OTHER_MEDIA_TYPE) at = sizedEnd(bytes, at);
+    this.status = shape & Shape.statusOk ? 200 : unzigzag(readVarint(bytes, at));
+    this.#digestAt = shape & Shape.statusOk ? at : varintEnd(bytes, at);
+    this.#urlAt = digestEnd(this.digestForm, bytes, this.#digestAt);
+    this.#lengthAt = packedUrlEnd(shape, bytes, this.#urlAt);
+  }
+
+  /** The whole key of the row. */
+  get key(): Key {
+    return keyOf(this.row);
+  }
+
+  /** The capture's own URL key, whatever it is listed under. */
+  get urlKey(): string {
+    const { bytes, keyStart } = this.row;
+    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) return bytes.toString('latin1', keyStart, this.#urlKeyEnd);
+    return bytes.toString('latin1', keyStart, keyStart + URL_KEY_HEAD) + this.rareText(Rare.urlKeyTail);
+  }
+
+  hasUrlKeyOf(other: StoredCapture): boolean {
+    const { view, keyStart } = this.row;
+    const { view: otherView, keyStart: otherStart } = other.row;
+    let at = this.#urlKeyEnd - keyStart;
+    if (at !== other.#urlKeyEnd - otherStart) return false;
+    // Neighbours share their beginnings, so a difference is soonest found from the end.
+    for (; at >= 4; at -= 4)
+      if (view.getInt32(keyStart + at - 4) !== otherView.getInt32(otherStart + at - 4)) return false;
+    while (at-- > 0) if (view.getUint8(keyStart + at) !== otherView.getUint8(otherStart + at)) return false;
+    return true;
+  }
+
+  /** Whether their keys agree up to the first slash. */
+  hasHostOf(other: StoredCapture): boolean {
+    const { bytes, keyStart } = this.row;
+    const { bytes: otherBytes, keyStart: otherStart } = other.row;
+    for (let at = 0; bytes[keyStart + at] === otherBytes[otherStart + at]; at++) {
+      if (bytes[keyStart + at] === SLASH || bytes[keyStart + at] === 0) return true;
+    }
+    return false;
+  }
+
+  writeUrlKey(out: ByteWriter): void {
+    const { view, keyStart } = this.row;
+    if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) out.copyFrom(view, keyStart, this.#urlKeyEnd);
+    else out.text(this.urlKey);
+  }
+
+  get timestamp(): number {
+    const { bytes } = this.row;
+    return (
+      readTimestampHalf(bytes, this.#urlKeyEnd + 1) * TIMESTAMP_HALF + readTimestampHalf(bytes, this.#urlKeyEnd + 4)
+    );
+  }
+
+  writeTimestamp(out: ByteWriter): void {
+    writeSevenDigits(out, readTimestampHalf(this.row.bytes, this.#urlKeyEnd + 1));
+    writeSevenDigits(out, readTimestampHalf(this.row.bytes, this.#urlKeyEnd + 4));
+  }
+
+  get url(): string {
+    scratch.length = 0;
+    this.writeUrl(scratch);
+    return scratch.toString();
+  }
+
+  writeUrl(out: ByteWriter): void {
+    unpackUrl(this.#shape, this.row, this.#urlAt, this.#urlKeyEnd, out);
+  }
+
+  /** False when the URL is known to hold no space or control character. */
+  get urlMayHoldBlanks(): boolean {
+    return isVerbatimUrl(this.#shape);
+  }
+
+  /** The media type, or `-`. */
+  get mime(): string {
+    return this.mimeId === OTHER_MEDIA_TYPE ? this.#sizedText(this.#shapeAt + 2) : MEDIA_TYPES[this.mimeId].text;
+  }
+
+  get digestForm(): number {
+    return (this.#shape & Shape.digestForm) >> DIGEST_FORM_SHIFT;
+  }
+
+  get digest(): string {
+    scratch.length = 0;
+    this.writeDigest(scratch);
+    return scratch.toString();
+  }
+
+  writeDigest(out: ByteWriter): void {
+    unpackDigest(this.digestForm, this.row.bytes, this.#digestAt, out);
+  }
+
+  /** The record's length, or `ABSENT`. */
+  get length(): number {
+    return readVarint(this.row.bytes, this.#lengthAt) - 1;
+  }
+
+  /** Whether it has both a file and an offset. */
+  get isLocated(): boolean {
+    return this.#offsetOrHashEnd - this.#offsetOrHashStart < HASH_SIZE;
+  }
+
+  /** The record's offset, or `ABSENT`. */
+  get offset(): number {
+    if (!this.isLocated) return this.rareNumber(Rare.offset);
+    return readOffset(this.row.bytes, this.#offsetOrHashStart, this.#offsetOrHashEnd);
+  }
+
+  get hasRareFields(): boolean {
+    return (this.#shape & Shape.hasRare) !== 0;
+  }
+
+  /** One of the text fields in `Rare`, or the empty string. */
+  rareText(field: number): string {
+    const at = this.#findRare(field);
+    return at < 0 ? '' : this.#sizedText(at);
+  }
+
+  /** One of the numbers in `Rare`, or `ABSENT`. */
+  rareNumber(field: number): number {
+    const at = this.#findRare(field);
+    return at < 0 ? ABSENT : readVarint(this.row.bytes, at);
+  }
+
+  /** Every field. The file's name must have been looked up. */
+  decode(): Capture {
+    const given = (size: number): number | undefined => (size === ABSENT ? undefined : size);
+    const { timestamp, url, mime, status, digest } = this;
+    return {
+      timestamp,
+      url,
+      status,
+      digest,
+      mime: mime === '-' ? '' : mime,
+      redirect: this.rareText(Rare.redirect),
+      robotflags: this.rareText(Rare.robotflags),
+      length: given(this.length),
+      offset: given(this.offset),
+      filename: this.file?.text ?? '',
+      originalLength: given(this.rareNumber(Rare.originalLength)),
+      originalOffset: given(this.rareNumber(Rare.originalOffset)),
+      originalFilename: this.rareText(Rare.originalFilename),
+      extra: this.rareText(Rare.extra),
+    };
+  }
+
+  /** The same for a capture in any collection, whatever its file's id. It equals `entryChecksum`. */
+  checksum(fileChecksum: number): number {
+    const { view, keyStart, end } = this.row;
+    return hashBytes(
+      view,
+      this.#offsetOrHashStart,
+      end,
+      hashBytes(view, keyStart, this.#urlKeyEnd + 1 + TIMESTAMP_SIZE, fileChecksum),
+    );
+  }
+
+  #findRare(field: number): number {
+    if (!this.hasRareFields) return -1;
+    const { bytes } = this.row;
+    let at = varintEnd(bytes, this.#lengthAt);
+    const present = bytes[at++];
+    if (!(present & field)) return -1;
+    for (let earlier = 1; earlier < field; earlier <<= 1) {
+      if (present & earlier) at = earlier < Rare.originalLength ? sizedEnd(bytes, at) : varintEnd(bytes, at);
+    }
+    return at;
+  }
+
+  #sizedText(at: number): string {
+    const { bytes } = this.row;
+    return bytes.toString('utf8', varintEnd(bytes, at), sizedEnd(bytes, at));
+  }
+}

@@ -1,0 +1,114 @@
+// A batch is up to a few megabytes of one load or deletion, encoded once and then spooled, journalled and
+// applied as it is. It names files where the store has ids, so it means the same to any collection.
+//
+//   batch: | heading length (4) | heading (JSON) | entry ... |
+//   entry: | stem length (2) | place length (1) | file number (4) | value length (4) | stem | place | value |
+
+import { viewOf } from '../../base/bytes/byte-writer.ts';
+import { hashBytes } from '../../base/bytes/words.ts';
+import type { AccessChange } from '../../formats/rules/rule.ts';
+
+export interface AliasChange {
+  readonly from: string;
+  /** Absent when the alias is being deleted. */
+  readonly to?: string;
+  /** The line that asked for it, for reporting a cycle. */
+  readonly line: number;
+}
+
+/** A place in a primary's history: a frame of a Spinifex server's, or without an epoch a sequence number of OutbackCDX's. */
+export interface SourcePosition {
+  readonly sequence: number;
+  readonly epoch?: string;
+  /** Whether the secondary has accepted writes since it was copied, and so may hold more than the primary did. */
+  readonly isMixed?: true;
+}
+
+export interface BatchHeading {
+  /** Whether the entries are captures to add or to delete. An entry to delete with no place is a whole second. */
+  readonly action: 'add' | 'delete';
+  /** File number 1 is the first of these. Number 0 is no file. */
+  readonly files: readonly string[];
+  /** The names of the extra fields that the captures have. */
+  readonly fields: readonly string[];
+  readonly aliases: readonly AliasChange[];
+  readonly access?: readonly AccessChange[];
+  /** On a secondary, in an empty batch at the end of a frame: how far that brings it. */
+  readonly source?: SourcePosition;
+  /** Files whose captures are all to go. */
+  readonly withdraw?: readonly string[];
+}
+
+/** Where each part of an entry's header is. Persisted. */
+export const EntryHeader = { urlTimeKeyLength: 0, offsetOrHashLength: 2, file: 3, valueLength: 7, size: 11 } as const;
+/** The length of a place that stands for any hash. Persisted. */
+export const ANY_HASH = 1;
+export const HEADING_START = 4;
+
+/** A batch that has no captures. */
+export function headingOnly(heading: Partial<BatchHeading>): Buffer {
+  const whole: BatchHeading = { action: 'add', files: [], fields: [], aliases: [], ...heading };
+  const bytes = Buffer.from(' '.repeat(HEADING_START) + JSON.stringify(whole));
+  bytes.writeUInt32BE(bytes.length - HEADING_START);
+  return bytes;
+}
+
+export class Batch {
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  readonly heading: BatchHeading;
+  readonly #entriesStart: number;
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.view = viewOf(bytes);
+    this.#entriesStart = HEADING_START + this.bytes.readUInt32BE(0);
+    this.heading = JSON.parse(this.bytes.toString('utf8', HEADING_START, this.#entriesStart));
+  }
+
+  /** Whether it is stored in one transaction, which would make a larger one a third slower. */
+  get isSmall(): boolean {
+    return this.bytes.length <= 256 * 1024;
+  }
+
+  entries(): EntryCursor {
+    return new EntryCursor(this.view, this.#entriesStart);
+  }
+}
+
+/** Steps through entries, giving the places of each one's parts in the batch's bytes. */
+export class EntryCursor {
+  file = 0;
+  keyStart = 0;
+  offsetOrHashStart = 0;
+  valueStart = 0;
+  end: number;
+  readonly #view: DataView;
+
+  constructor(view: DataView, start: number) {
+    this.#view = view;
+    this.end = start;
+  }
+
+  next(): boolean {
+    const view = this.#view;
+    const at = this.end;
+    if (at === view.byteLength) return false;
+    this.file = view.getUint32(at + EntryHeader.file);
+    this.keyStart = at + EntryHeader.size;
+    this.offsetOrHashStart = this.keyStart + view.getUint16(at + EntryHeader.urlTimeKeyLength);
+    this.valueStart = this.offsetOrHashStart + view.getUint8(at + EntryHeader.offsetOrHashLength);
+    this.end = this.valueStart + view.getUint32(at + EntryHeader.valueLength);
+    return true;
+  }
+}
+
+/** Equals the `checksum` of the capture once it is stored. */
+export function entryChecksum({ view }: Batch, entry: EntryCursor, fileChecksum: number): number {
+  return hashBytes(
+    view,
+    entry.offsetOrHashStart,
+    entry.end,
+    hashBytes(view, entry.keyStart, entry.offsetOrHashStart, fileChecksum),
+  );
+}

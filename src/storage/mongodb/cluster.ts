@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto';
+import { type Db, MongoClient } from 'mongodb';
+import { messageOf, SpinifexError } from '../../base/errors.ts';
+import { SPACES } from '../store.ts';
+import { onCluster, withoutCredentials } from './failures.ts';
+import { CATALOGUE, type Entry, MongoStore, PATIENCE_MS } from './mongo-store.ts';
+import { now, type Revisions, WATCHED } from './revisions.ts';
+import type { StoredRow } from './scan.ts';
+
+/** With its database and key space, a sharded collection's name may have 235 bytes. */
+const LONGEST_NAME = 160;
+
+/** The stores in one MongoDB database. */
+export class Cluster {
+  readonly #database: Db;
+  readonly #revisions: Revisions;
+  readonly #isSharded: boolean;
+  #known = new Map<string, Entry>();
+
+  static async connect(address: string, revisions: Revisions): Promise<Cluster> {
+    const refusal = (problem: string): SpinifexError =>
+      new SpinifexError('bad-setting', `Cannot use ${withoutCredentials(address)}: ${problem}`);
+    if (!/^mongodb(?:\+srv)?:\/\/[^/]+\/[\w-]+(?:\?|$)/.test(address))
+      throw refusal('expected mongodb://HOST/DATABASE, with any password percent-encoded');
+    let client: MongoClient | undefined;
+    try {
+      // These are what the promises rest on, so the address cannot change them.
+      client = new MongoClient(address, {
+        appName: 'spinifex',
+        readPreference: 'primary',
+        readConcern: { level: 'majority' },
+        writeConcern: { w: 'majority', journal: true, wtimeoutMS: PATIENCE_MS },
+        serverSelectionTimeoutMS: 5000,
+        socketTimeoutMS: 3 * PATIENCE_MS,
+      });
+      const { msg, setName } = await client.db().admin().command({ hello: 1 });
+      if (msg !== 'isdbgrid' && !setName) throw new Error('it must be a sharded cluster or a replica set');
+      return new Cluster(client.db(), revisions, msg === 'isdbgrid');
+    } catch (error) {
+      await client?.close();
+      throw refusal(withoutCredentials(messageOf(error)));
+    }
+  }
+
+  private constructor(database: Db, revisions: Revisions, isSharded: boolean) {
+    this.#database = database;
+    this.#revisions = revisions;
+    this.#isSharded = isSharded;
+  }
+
+  #entries(): Promise<Entry[]> {
+    return onCluster(() =>
+      this.#database.collection<Entry>(CATALOGUE).find({}, { maxTimeMS: PATIENCE_MS, batchSize: 10_000 }).toArray(),
+    );
+  }
+
+  async names(): Promise<string[]> {
+    return (await this.#entries()).map(({ _id }) => _id).sort();
+  }
+
+  store(name: string): MongoStore {
+    return new MongoStore(this.#database, name, this.#revisions);
+  }
+
+  /** Harmless if it exists, or if another server is making it too. */
+  async create(name: string): Promise<MongoStore> {
+    if (name.length > LONGEST_NAME)
+      throw new SpinifexError(
+        'bad-parameter',
+        `On a cluster, a collection's name may have up to ${LONGEST_NAME} characters`,
+      );
+    const database = this.#database;
+    await onCluster(async () => {
+      // A load that overlapped a drop may have left captures, which the new collection must not inherit.
+      const captures = database.collection<StoredRow>(`${name}.captures`);
+      for (;;) {
+        const leftovers = await captures.find({}, { projection: { _id: 1 }, limit: 2000 }).toArray();
+        if (await database.collection<Entry>(CATALOGUE).findOne({ _id: name })) return;
+        if (leftovers.length === 0) break;
+        await captures.deleteMany({ _id: { $in: leftovers.map(({ _id }) => _id) } });
+      }
+      // A transaction across shards cannot make a collection. A collation would spoil the order of keys.
+      for (const space of SPACES)
+        await database.createCollection(`${name}.${space}`, { collation: { locale: 'simple' } });
+      if (this.#isSharded)
+        await database
+          .admin()
+          .command({ shardCollection: `${database.databaseName}.${name}.captures`, key: { _id: 1 } });
+      await database
+        .collection<Entry>(CATALOGUE)
+        .updateOne({ _id: name }, { $setOnInsert: { id: randomUUID() } }, { upsert: true });
+    });
+    return this.store(name);
+  }
+
+  /** Captures go before the rules that hide them, so that a drop that fails midway shows nothing new. */
+  async drop(name: string): Promise<void> {
+    await onCluster(async () => {
+      for (const space of SPACES.filter((one) => one !== 'meta'))
+        await this.#database.dropCollection(`${name}.${space}`);
+      await this.#database.collection<Entry>(CATALOGUE).deleteOne({ _id: name });
+      await this.#database.dropCollection(`${name}.meta`);
+    });
+  }
+
+  /** Tells this server's threads what has changed. `forget` is given each collection that was dropped. */
+  async poll(forget: (name: string) => Promise<void>): Promise<void> {
+    const asked = now();
+    const entries = new Map((await this.#entries()).map((entry) => [entry._id, entry]));
+    for (const [name, { id }] of this.#known) if (entries.get(name)?.id !== id) await forget(name);
+    for (const space of WATCHED) {
+      if ([...entries].some(([name, entry]) => entry[space] !== this.#known.get(name)?.[space]))
+        this.#revisions.bump(space);
+    }
+    this.#known = entries;
+    this.#revisions.confirm(asked);
+  }
+
+  close(): Promise<void> {
+    return this.#database.client.close();
+  }
+}

@@ -1,0 +1,151 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Row } from '../base/bytes/row.ts';
+
+export type { Row };
+
+/** The key spaces of one collection. Their names are persisted. */
+export const SPACES = ['captures', 'aliases', 'files', 'meta', 'access'] as const;
+export type Space = (typeof SPACES)[number];
+
+/** Bytes held one to a character, so that keys join and compare as strings do. Never empty. */
+export type Key = string;
+
+/** The longest key or bound that every store takes. */
+export const MAX_KEY_LENGTH = 2040;
+
+export interface KeyRange {
+  /** The lowest key wanted. Without it, the range starts at the first key. */
+  readonly from?: Key;
+  /** The lowest key past the range. Without it, the range runs to the last key. */
+  readonly below?: Key;
+  readonly reverse?: boolean;
+  /** A long scan, which should not push look-ups out of the cache. */
+  readonly bulk?: boolean;
+}
+
+/** Reads in bounded slices, so that a slice is awaited and never a row. */
+export interface Scan<T = Row> {
+  /** True once nothing is left. Until then, a slice may still turn out empty. */
+  readonly done: boolean;
+  /** The next `count` items, or fewer if they are large or the last. */
+  read(count: number): T[] | Promise<T[]>;
+  /** Releases a scan that is not done. Harmless on one that is. */
+  close(): void;
+}
+
+/** A put, or without a value a removal. */
+export interface Write {
+  readonly space: Space;
+  readonly key: Key | Uint8Array;
+  readonly value?: Uint8Array;
+}
+
+/** Ordered bytes. Any number of threads may read a store. Its `Writer` sees that writes which depend on reads do not overlap. */
+export interface Store {
+  get(space: Space, key: Key): Promise<Buffer | undefined>;
+  /** Sees every write that had finished when it began. RocksDB also hides later ones, but MongoDB does not. */
+  scan(space: Space, range: KeyRange): Scan;
+  /** Applies all of the writes, in order, or none. A crash may undo the latest calls that were not flushed. */
+  write(writes: readonly Write[]): Promise<void>;
+  /**
+   * Applies the writes in order, and faster than `write`. Readers may see them arrive,
+   * and a failure or a crash may leave just the first of them.
+   */
+  writeEach(writes: Iterable<Write>): Promise<void>;
+  /** Makes every finished write durable. */
+  flush(): Promise<void>;
+  /** A number that has changed, on every thread, by the time that a write to the space finishes. Another server's takes up to a second. */
+  revision(space: Space): number;
+  estimateCount(space: Space): Promise<number>;
+  /** The bytes that it takes. */
+  size(): Promise<number>;
+  /** Without a scan, keys that cut the captures into about `count` runs of equal size, in order. */
+  quantiles(count: number): Promise<Key[]>;
+  /** One of the engine's own statistics, if it has one of that name. */
+  property(name: string): string | undefined;
+  /** Rewrites the store to take as little room as it can. */
+  compact(): Promise<void>;
+  /** Makes a copy that shares its files, as the store of a new collection folder on the same disk. */
+  checkpoint(collectionFolder: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Why a store has stopped taking writes. */
+export interface Stoppage {
+  readonly failure: unknown;
+  /** Whether only closing and opening it can make it take them again. */
+  readonly needsReopening: boolean;
+}
+
+/** A store in a folder on this machine. If `close` fails, writes that were not flushed are lost, but it is closed. */
+export interface LocalStore extends Store {
+  readonly stoppage: Stoppage | undefined;
+  /** Has it take writes again if it had stopped, or throws the reason why it cannot. */
+  resume(): void;
+  /** Throws if a file that it needs is missing or has the wrong size. Opening looks at only a few of them. */
+  checkFiles(): void;
+}
+
+/** Opens stores. */
+export interface Engine {
+  /** Opens the store in a collection's folder. Unless it is read-only, that makes an empty one if there is none. */
+  open(collectionFolder: string, readOnly?: boolean): Promise<LocalStore>;
+}
+
+/** Where in a collection's folder its store is. Persisted. */
+export const STORE_FOLDER = 'rocksdb';
+
+export function keyOf(row: Row): Key {
+  return row.bytes.toString('latin1', row.keyStart, row.valueStart);
+}
+
+export function valueIn(row: Row): Buffer {
+  return row.bytes.subarray(row.valueStart, row.end);
+}
+
+/** Text as a key: its UTF-8 bytes. */
+export function textKey(text: string): Key {
+  return Buffer.from(text).toString('latin1');
+}
+
+/** The range of the keys that start with `prefix`. */
+export function startingWith(prefix: Key): KeyRange {
+  let last = prefix.length - 1;
+  while (last >= 0 && prefix.charCodeAt(last) === 0xff) last--;
+  const below = last < 0 ? undefined : prefix.slice(0, last) + String.fromCharCode(prefix.charCodeAt(last) + 1);
+  return { from: prefix || undefined, below };
+}
+
+export function includes({ from = '', below }: KeyRange, key: Key): boolean {
+  return key >= from && (below === undefined || key < below);
+}
+
+/** The lowest key above `key`. */
+export function successor(key: Key): Key {
+  return `${key}\0`;
+}
+
+const SLICE_ROWS = 512;
+
+/** The slices of a scan, which is closed however the loop over them ends. */
+export async function* slicesOf<T>(scan: Scan<T>, size = SLICE_ROWS): AsyncGenerator<T[]> {
+  try {
+    while (!scan.done) yield await scan.read(size);
+  } finally {
+    scan.close();
+  }
+}
+
+export async function firstRow(store: Store, space: Space, range: KeyRange): Promise<Row | undefined> {
+  const scan = store.scan(space, range);
+  try {
+    return (await scan.read(1))[0];
+  } finally {
+    scan.close();
+  }
+}
+
+/** Reads every row of some key spaces, and so checks every block that holds one. */
+export async function readThrough(store: Store, spaces: readonly Space[] = SPACES): Promise<void> {
+  for (const space of spaces) for await (const _ of slicesOf(store.scan(space, { bulk: true }))) await nextTurn();
+}
