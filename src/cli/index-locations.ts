@@ -3,10 +3,11 @@
 import { hash } from 'node:crypto';
 import { SpinifexError } from '../base/errors.ts';
 import { noSuchCollection } from '../collection/backends/data-directory.ts';
+import { readOnlyRefusal } from '../collection/backends/in-place/in-place-backend.ts';
 import { inspectCollection } from '../collection/backends/local/inspection.ts';
 import { clearHalfMade, makeCollection, removeCollection } from '../collection/backends/local/placing.ts';
 import { checkFormat, type Format, readMeta } from '../collection/meta.ts';
-import { readOnlyRefusal } from '../storage/in-place/in-place-store.ts';
+import { CaptureTable } from '../storage/captures/capture-table.ts';
 import { withoutCredentials } from '../storage/mongodb/failures.ts';
 import { Revisions } from '../storage/mongodb/revisions.ts';
 import type { Compression } from '../storage/rocksdb/engine.ts';
@@ -63,7 +64,7 @@ async function clusterAt(address: string): Promise<IndexLocation> {
       if (!format) throw noSuchCollection(name);
       checkFormat(format, format.fuzzyRules);
       // A cluster does not number its changes, so the count of its captures has to do.
-      return use(store, format, `${hash('sha1', format.secret)} ${await store.estimateCount('captures')}`);
+      return use(store, format, `${hash('sha1', format.secret)} ${await new CaptureTable(store).estimateCount()}`);
     },
     open: (name) => cluster.create(name),
     remove: (name) => cluster.drop(name),

@@ -1,4 +1,5 @@
 // What the commands that work on a stopped server's data share.
+
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pino } from 'pino';
@@ -6,7 +7,8 @@ import { hasCode, noticePassingFault, SpinifexError } from '../base/errors.ts';
 import { reasonOf } from '../client/remote-collection.ts';
 import { DataDirectory } from '../collection/backends/data-directory.ts';
 import type { CollectionWriter } from '../collection/backends/local/collection-writer.ts';
-import { openCollection, type Workspace } from '../collection/backends/local/open-collection.ts';
+import { openCollection } from '../collection/backends/local/open-collection.ts';
+import type { Workspace } from '../collection/backends/workspace.ts';
 import type { Reporter } from '../operations/migration/migration.ts';
 import { type RocksOptions, rocksEngine } from '../storage/rocksdb/engine.ts';
 import type { Engine } from '../storage/store.ts';

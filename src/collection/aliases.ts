@@ -9,6 +9,7 @@ import {
   firstRow,
   type Key,
   keyOf,
+  type ReadableStore,
   type Store,
   slicesOf,
   startingWith,
@@ -43,13 +44,13 @@ function parseAlias(value: Buffer): Alias {
   return { alias, target };
 }
 
-export async function readTarget(store: Store, alias: string): Promise<string | undefined> {
+export async function readTarget(store: ReadableStore, alias: string): Promise<string | undefined> {
   const value = await store.get('aliases', forwardKey(alias));
   return value && parseAlias(value).target;
 }
 
 /** The writes that point an alias at a target, or without one remove it. */
-export async function aliasWrites(store: Store, alias: string, target: string | undefined): Promise<Write[]> {
+export async function aliasWrites(store: ReadableStore, alias: string, target: string | undefined): Promise<Write[]> {
   const space = 'aliases';
   const former = await readTarget(store, alias);
   const writes: Write[] = former === undefined ? [] : [{ space, key: backwardPrefix(former) + shortHash(alias) }];
@@ -66,11 +67,11 @@ export async function aliasWrites(store: Store, alias: string, target: string | 
  * journal must not be refused, and follows each chain once.
  */
 export class FinalTargets {
-  readonly #store: Store;
+  readonly #store: ReadableStore;
   readonly #known = new Map<string, string>();
   readonly #pace = pacer();
 
-  constructor(store: Store) {
+  constructor(store: ReadableStore) {
     this.#store = store;
   }
 
@@ -92,11 +93,11 @@ export class FinalTargets {
 
 /** Reads a collection's aliases. One that has none pays for no look-up. */
 export class Aliases {
-  readonly #store: Store;
+  readonly #store: ReadableStore;
   #emptyAt: number | undefined;
   #occupiedAt: number | undefined;
 
-  constructor(store: Store) {
+  constructor(store: ReadableStore) {
     this.#store = store;
   }
 
@@ -143,7 +144,8 @@ export class Aliases {
 }
 
 function join(members: Set<string>, member: string): void {
-  if (members.add(member).size <= MAX_GROUP) return;
+  members.add(member);
+  if (members.size <= MAX_GROUP) return;
   throw new SpinifexError('too-costly', `Aliases join this URL to more than ${MAX_GROUP} others`);
 }
 

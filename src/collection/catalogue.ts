@@ -1,13 +1,13 @@
 import { SpinifexError } from '../base/errors.ts';
 import type { Canonicaliser } from '../formats/urlkey/canonicaliser.ts';
-import type { Store } from '../storage/store.ts';
 import { noSuchCollection } from './backends/data-directory.ts';
+import type { StoreOpener } from './backends/store-opener.ts';
 import type { Writer } from './backends/writer.ts';
 import { Collection } from './collection.ts';
-import type { Format } from './meta.ts';
+import { NameBudget } from './file-names.ts';
 
 export interface CatalogueSetup {
-  openStore(name: string, format: Format): Promise<Store>;
+  readonly stores: StoreOpener;
   readonly writer: Writer;
   readonly canonicaliser: Canonicaliser;
 }
@@ -18,6 +18,7 @@ const MOST_REMEMBERED = 10_000;
 export class Catalogue {
   readonly #setup: CatalogueSetup;
   readonly #open = new Map<string, Promise<Collection>>();
+  readonly #names = new NameBudget();
   readonly #writable = new Set<string>();
   /** The collections that may lack a takedown. */
   readonly #doubted = new Set<string>();
@@ -49,11 +50,11 @@ export class Catalogue {
   }
 
   async #find(name: string): Promise<Collection> {
-    const { openStore, writer, canonicaliser } = this.#setup;
+    const { stores, writer, canonicaliser } = this.#setup;
     // The writer opens it first, so that no reader sees it before its journal has been replayed.
-    const format = await writer.open(name);
-    if (!format) throw noSuchCollection(name);
-    return new Collection(name, await openStore(name, format), format, canonicaliser);
+    const opened = await writer.open(name);
+    if (!opened) throw noSuchCollection(name);
+    return new Collection(name, await stores.open(name, opened.kind), opened.format, canonicaliser, this.#names);
   }
 
   /** Asks the writer before a body is read, and remembers a yes. */

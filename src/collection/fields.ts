@@ -3,8 +3,6 @@
 import { formatTimestamp } from '../base/timestamp.ts';
 import { ABSENT } from '../formats/capture.ts';
 import { jsonMembers } from '../formats/cdx/json-members.ts';
-import { Rare } from '../storage/captures/capture-value.ts';
-import { OTHER_MEDIA_TYPE } from '../storage/captures/media-types.ts';
 import type { StoredCapture } from '../storage/captures/stored-capture.ts';
 import type { Collection } from './collection.ts';
 import { hasExtraField } from './meta.ts';
@@ -45,7 +43,7 @@ export const TIMESTAMP: Field = {
 export const ORIGINAL_URL = textField((capture) => capture.url);
 export const MIME: Field = {
   ...textField((capture) => (content(capture).mime === '-' ? undefined : content(capture).mime)),
-  idOf: (capture) => (content(capture).mimeId === OTHER_MEDIA_TYPE ? content(capture).mime : content(capture).mimeId),
+  idOf: (capture) => content(capture).mimeIdentity,
 };
 /** Never absent: a missing status is 0, and Heritrix has a fetch code -1. */
 export const STATUS: Field = {
@@ -60,8 +58,8 @@ export const STATUS_OR_DASH: Field = {
   idOf: STATUS.idOf,
 };
 export const DIGEST = textField((capture) => capture.digest);
-export const REDIRECT = textField((capture) => capture.rareText(Rare.redirect));
-export const ROBOTFLAGS = textField((capture) => capture.rareText(Rare.robotflags));
+export const REDIRECT = textField((capture) => capture.redirect);
+export const ROBOTFLAGS = textField((capture) => capture.robotflags);
 export const LENGTH = numberField((capture) => capture.length);
 export const OFFSET = numberField((capture) => capture.offset);
 export const FILENAME: Field = {
@@ -69,15 +67,9 @@ export const FILENAME: Field = {
   idOf: (capture) => capture.fileId,
   needsFile: true,
 };
-export const ORIGINAL_LENGTH = numberField(
-  (capture) => capture.original?.length ?? capture.rareNumber(Rare.originalLength),
-);
-export const ORIGINAL_OFFSET = numberField(
-  (capture) => capture.original?.offset ?? capture.rareNumber(Rare.originalOffset),
-);
-export const ORIGINAL_FILENAME = textField(
-  (capture) => capture.original?.file?.text ?? capture.rareText(Rare.originalFilename),
-);
+export const ORIGINAL_LENGTH = numberField((capture) => capture.original?.length ?? capture.originalLength);
+export const ORIGINAL_OFFSET = numberField((capture) => capture.original?.offset ?? capture.originalOffset);
+export const ORIGINAL_FILENAME = textField((capture) => capture.original?.file?.text ?? capture.originalFilename);
 /** The value of an HTTP `Range` header for the record. */
 export const RANGE = textField(({ offset, length }) =>
   offset === ABSENT ? undefined : `bytes=${offset}-${length === ABSENT ? '' : offset + length - 1}`,
@@ -109,7 +101,7 @@ export const STANDARD_FIELDS: ReadonlyMap<string, Field> = new Map(
 
 export function extraField(name: string): Field {
   const json = (capture: StoredCapture): string | undefined => {
-    const value = jsonMembers(capture.rareText(Rare.extra)).get(name);
+    const value = jsonMembers(capture.extraFields).get(name);
     return value === 'null' ? undefined : value;
   };
   const text = (capture: StoredCapture): string | undefined => {

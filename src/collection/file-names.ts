@@ -12,6 +12,7 @@ import {
   firstRow,
   type Key,
   keyOf,
+  type ReadableStore,
   type Store,
   slicesOf,
   startingWith,
@@ -34,7 +35,7 @@ function nameKey(name: string): Key {
   return `n${boundedUrlKey(textKey(name))}`;
 }
 
-export async function readFileId(store: Store, name: string): Promise<number | undefined> {
+export async function readFileId(store: ReadableStore, name: string): Promise<number | undefined> {
   return (await store.get('files', nameKey(name)))?.readUInt32BE();
 }
 
@@ -58,7 +59,7 @@ export function withdrawalWrites(id: number, name: string): Write[] {
   return [markWrite(id, 'unswept'), { space: 'files', key: nameKey(name) }];
 }
 
-export async function withdrawnIds(store: Store, only?: Mark): Promise<Set<number>> {
+export async function withdrawnIds(store: ReadableStore, only?: Mark): Promise<Set<number>> {
   const ids = new Set<number>();
   for await (const rows of slicesOf(store.scan('files', startingWith('w')))) {
     for (const row of rows)
@@ -67,11 +68,11 @@ export async function withdrawnIds(store: Store, only?: Mark): Promise<Set<numbe
   return ids;
 }
 
-export async function readFileName(store: Store, id: number): Promise<string | undefined> {
+export async function readFileName(store: ReadableStore, id: number): Promise<string | undefined> {
   return (await store.get('files', idKey(id)))?.toString();
 }
 
-export async function highestFileId(store: Store): Promise<number> {
+export async function highestFileId(store: ReadableStore): Promise<number> {
   const rows = await Promise.all(
     ['i', 'w'].map((kind) => firstRow(store, 'files', { ...startingWith(kind), reverse: true })),
   );
@@ -106,18 +107,35 @@ export async function mendFileNames(store: Store): Promise<void> {
   }
 }
 
-/** Roughly the bytes that one thread spends on names, for all collections together. */
-const CACHE_BUDGET = 16 * 1024 * 1024;
-const filled = new Set<Map<number, Phrase>>();
-let spent = 0;
+const MOST_CACHED_BYTES = 16 * 1024 * 1024;
+
+/** Bounds the memory that the caches of names take, for all of one thread's collections together. */
+export class NameBudget {
+  readonly #caches = new Set<Map<number, Phrase>>();
+  #spent = 0;
+
+  /** Puts a name in a cache, first emptying all of them if they are full. */
+  remember(cache: Map<number, Phrase>, id: number, name: Phrase): void {
+    if (this.#spent > MOST_CACHED_BYTES) {
+      for (const full of this.#caches) full.clear();
+      this.#caches.clear();
+      this.#spent = 0;
+    }
+    this.#spent += 160 + 4 * name.length;
+    cache.set(id, name);
+    this.#caches.add(cache);
+  }
+}
 
 /** Gives captures their files' names. An id never changes its meaning, so the cache is never stale. */
 export class FileNames {
-  readonly #store: Store;
+  readonly #store: ReadableStore;
+  readonly #budget: NameBudget;
   readonly #cache = new Map<number, Phrase>();
   #withdrawn: { revision: number; ids: Promise<ReadonlySet<number>> } | undefined;
 
-  constructor(store: Store) {
+  constructor(store: ReadableStore, budget = new NameBudget()) {
+    this.#budget = budget;
     this.#store = store;
   }
 
@@ -150,7 +168,7 @@ export class FileNames {
     }
   }
 
-  /** Returns the place of the first capture whose name must be read. */
+  /** Returns the index of the first capture whose name must be read. */
   #fillCached(captures: readonly StoredCapture[], start: number): number {
     for (let at = start; at < captures.length; at++) {
       const capture = captures[at];
@@ -164,14 +182,8 @@ export class FileNames {
   async #read(id: number): Promise<Phrase> {
     const stored = await this.#store.get('files', idKey(id));
     if (!stored) throw new SpinifexError('corrupt', `The index is damaged: file ${id} has no name`);
-    if (spent > CACHE_BUDGET) {
-      for (const cache of filled) cache.clear();
-      filled.clear();
-      spent = 0;
-    }
     const name = new Phrase(stored.toString());
-    spent += 160 + 4 * name.length;
-    filled.add(this.#cache.set(id, name));
+    this.#budget.remember(this.#cache, id, name);
     return name;
   }
 }

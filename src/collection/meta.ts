@@ -2,14 +2,13 @@
 
 import { randomBytes } from 'node:crypto';
 import { SpinifexError } from '../base/errors.ts';
-import { boundedUrlKey } from '../storage/captures/capture-key.ts';
+import { boundedUrlKey, type IndexVersion } from '../storage/captures/capture-key.ts';
 import type { SourcePosition } from '../storage/journal/batch.ts';
-import { type Store, textKey, type Write } from '../storage/store.ts';
+import { type ReadableStore, textKey, type Write } from '../storage/store.ts';
 
 const FORMAT_VERSION = 1;
 
-/** At 3 a key and a second identify a capture. At 5 so do its file and offset. */
-export type IndexVersion = 3 | 5;
+export type { IndexVersion };
 
 export interface Format {
   readonly version: number;
@@ -18,8 +17,6 @@ export interface Format {
   readonly fuzzyRules: string;
   /** Seals resume keys. */
   readonly secret: string;
-  /** Never stored: it marks a collection that is served from OutbackCDX's own files. */
-  readonly isInPlace?: true;
 }
 
 interface Records {
@@ -41,7 +38,7 @@ interface Records {
 }
 
 export async function readMeta<Name extends keyof Records>(
-  store: Store,
+  store: ReadableStore,
   name: Name,
 ): Promise<Records[Name] | undefined> {
   const value = await store.get('meta', name);
@@ -82,11 +79,11 @@ export function fieldWrite(name: string): Write {
   return { space: 'meta', key: fieldKey(name), value: Buffer.from(name) };
 }
 
-export async function hasExtraField(store: Store, name: string): Promise<boolean> {
+export async function hasExtraField(store: ReadableStore, name: string): Promise<boolean> {
   return (await store.get('meta', fieldKey(name))) !== undefined;
 }
 
-export async function checkFinished(store: Store): Promise<void> {
+export async function checkFinished(store: ReadableStore): Promise<void> {
   const unfinished = await readMeta(store, 'unfinished');
   if (unfinished)
     throw new SpinifexError(

@@ -5,15 +5,14 @@ import { extraField } from '../collection/fields.ts';
 import { FileNames } from '../collection/file-names.ts';
 import { applyBatches, applyHeading } from '../collection/ingest/batch-applier.ts';
 import { type Format, metaWrite, readMeta } from '../collection/meta.ts';
-import { CaptureScan } from '../collection/query/capture-scan.ts';
 import { IncomingCapture } from '../formats/capture.ts';
 import type { Canonicaliser } from '../formats/urlkey/canonicaliser.ts';
 import { urlWithRequest } from '../formats/urlkey/request-key.ts';
-import { boundedUrlKey, urlTimeKeyOf } from '../storage/captures/capture-key.ts';
+import { CaptureTable, positionAfter, removalOf, type TablePosition } from '../storage/captures/capture-table.ts';
 import type { StoredCapture } from '../storage/captures/stored-capture.ts';
 import { Batch } from '../storage/journal/batch.ts';
 import { BatchBuilder } from '../storage/journal/batch-builder.ts';
-import { type Key, type Store, slicesOf, successor, type Write } from '../storage/store.ts';
+import { type Store, slicesOf, type Write } from '../storage/store.ts';
 import type { Reporter } from './migration/migration.ts';
 
 export interface Rekeyed {
@@ -38,8 +37,9 @@ export async function rekeyStore(
   const origin = fuzzyRules.fingerprint;
   const unfinished = await readMeta(store, 'unfinished');
   if (!unfinished && format.fuzzyRules === origin) return undefined;
-  const from = unfinished?.origin === origin ? (unfinished.progress as Key | undefined) : undefined;
-  const mark = (progress: Key | undefined): Write => metaWrite('unfinished', { command: 'rekey', origin, progress });
+  const from = unfinished?.origin === origin ? (unfinished.progress as TablePosition | undefined) : undefined;
+  const mark = (progress: TablePosition | undefined): Write =>
+    metaWrite('unfinished', { command: 'rekey', origin, progress });
   await store.write([mark(from)]);
 
   // A key that is not fuzzy may hold what the URL does not, so it is the better place to start from.
@@ -48,15 +48,17 @@ export async function rekeyStore(
       ? canonicaliser.keyOf(urlWithRequest(capture.url, METHOD.text(capture), REQUEST_BODY.text(capture)))
       : fuzzyRules.apply(capture.urlKey);
   const outcome = { moved: 0, crowded: 0, unsureAliases: 0 };
-  const names = new FileNames(store);
+  const [names, table, mover] = [new FileNames(store), new CaptureTable(store), new CaptureMover(store, format)];
   const withdrawn = await names.withdrawn();
-  reporter.onPhase('Rekeying', await store.estimateCount('captures'), 0);
-  for await (const captures of slicesOf(new CaptureScan(store, { from, bulk: true }))) {
+  reporter.onPhase('Rekeying', await table.estimateCount(), 0);
+  for await (const captures of slicesOf(table.scanAll(from))) {
     const moving = captures.filter((capture) => !withdrawn.has(capture.fileId) && keyFor(capture) !== capture.urlKey);
     await names.fill(moving);
-    for (const capture of moving)
-      outcome[(await move(store, format, capture, keyFor(capture))) ? 'moved' : 'crowded']++;
-    if (captures.length > 0) await store.write([mark(successor(captures[captures.length - 1].key))]);
+    for (const capture of moving) {
+      if (await mover.move(capture, keyFor(capture))) outcome.moved++;
+      else outcome.crowded++;
+    }
+    if (captures.length > 0) await store.write([mark(positionAfter(captures[captures.length - 1]))]);
     reporter.onProgress(captures.length);
   }
   outcome.unsureAliases = await rekeyAliases(store, (urlKey) => (isFuzzy(urlKey) ? urlKey : fuzzyRules.apply(urlKey)));
@@ -75,16 +77,28 @@ export async function rekeyStore(
   return outcome;
 }
 
-const [builder, incoming, newKey] = [new BatchBuilder('add'), new IncomingCapture(), new ByteWriter()];
+class CaptureMover {
+  readonly #store: Store;
+  readonly #format: Format;
+  readonly #builder = new BatchBuilder('add');
+  readonly #incoming = new IncomingCapture();
+  readonly #newKey = new ByteWriter();
 
-async function move(store: Store, { indexVersion }: Format, capture: StoredCapture, urlKey: string): Promise<boolean> {
-  if (indexVersion === 3 && (await store.get('captures', urlTimeKeyOf(boundedUrlKey(urlKey), capture.timestamp))))
-    return false;
-  newKey.length = 0;
-  newKey.text(urlKey);
-  builder.capture(incoming.assign(capture.decode()), newKey);
-  await applyBatches(store, indexVersion, [new Batch(builder.take())], [{ space: 'captures', key: capture.key }]);
-  return true;
+  constructor(store: Store, format: Format) {
+    this.#store = store;
+    this.#format = format;
+  }
+
+  /** Gives false, and leaves the capture where it is, if it would replace another. */
+  async move(capture: StoredCapture, urlKey: string): Promise<boolean> {
+    const { indexVersion } = this.#format;
+    if (await new CaptureTable(this.#store).rowsAt(indexVersion).wouldCrowd(urlKey, capture.timestamp)) return false;
+    this.#newKey.length = 0;
+    this.#newKey.text(urlKey);
+    this.#builder.capture(this.#incoming.assign(capture.decode()), this.#newKey);
+    await applyBatches(this.#store, indexVersion, [new Batch(this.#builder.take())], [removalOf(capture)]);
+    return true;
+  }
 }
 
 async function rekeyAliases(store: Store, keyFor: (urlKey: string) => string): Promise<number> {

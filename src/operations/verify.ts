@@ -1,14 +1,10 @@
-import { ByteWriter } from '../base/bytes/byte-writer.ts';
 import { messageOf, quote } from '../base/errors.ts';
 import { recordsOf } from '../collection/access/records.ts';
 import { Aliases } from '../collection/aliases.ts';
 import { FileNames } from '../collection/file-names.ts';
-import { IncomingCapture } from '../formats/capture.ts';
 import { RuleBook } from '../formats/rules/rule-book.ts';
-import { boundedUrlKey, parseUrlTimeKey } from '../storage/captures/capture-key.ts';
-import { writeOffsetOrHash, writeValue } from '../storage/captures/capture-value.ts';
-import { StoredCapture } from '../storage/captures/stored-capture.ts';
-import { keyOf, type Row, readThrough, SPACES, type Store, slicesOf } from '../storage/store.ts';
+import { CaptureTable } from '../storage/captures/capture-table.ts';
+import { type ReadableStore, readThrough, SPACES } from '../storage/store.ts';
 import type { Reporter } from './migration/migration.ts';
 
 export interface Findings {
@@ -19,26 +15,25 @@ export interface Findings {
 
 /** Reads every record, and so every block's checksum. A record that is wrong is reported; a block that is, thrown. */
 export async function verifyStore(
-  store: Store,
-  isInPlace: boolean,
+  store: ReadableStore,
   reporter: Reporter,
   onProblem: (problem: string) => void,
 ): Promise<Findings> {
   const findings = { captures: 0, aliases: 0, rules: 0 };
-  const names = new FileNames(store);
-  reporter.onPhase('Verifying', await store.estimateCount('captures'), 0);
-  for await (const rows of slicesOf(store.scan('captures', { bulk: true }))) {
-    for (const row of rows) {
-      const problem = await checkCapture(row, names).catch(messageOf);
-      if (problem) onProblem(`the capture at ${quote(keyOf(row).split('\0')[0])}: ${problem}`);
-    }
-    findings.captures += rows.length;
-    reporter.onProgress(rows.length);
+  const [names, table] = [new FileNames(store), new CaptureTable(store)];
+  const report = (urlKey: string, problem: string): void => onProblem(`the capture at ${quote(urlKey)}: ${problem}`);
+  reporter.onPhase('Verifying', await table.estimateCount(), 0);
+  for await (const { sound, problems } of table.examine()) {
+    for (const { urlKey, problem } of problems) report(urlKey, problem);
+    for (const capture of sound) await names.fill([capture]).catch((error) => report(capture.urlKey, messageOf(error)));
+    findings.captures += sound.length + problems.length;
+    reporter.onProgress(sound.length + problems.length);
   }
   const aliases = new Aliases(store);
   for await (const slice of aliases.from('')) {
     for (const { alias, target } of slice) {
-      if (!isInPlace && !(await aliases.leadsBack(alias, target)))
+      // A store that moves aliased captures has no need to lead back from a target.
+      if (!store.traits.movesAliasedCaptures && !(await aliases.leadsBack(alias, target)))
         onProblem(`the alias ${quote(alias)} is not listed under its target`);
     }
     findings.aliases += slice.length;
@@ -49,23 +44,6 @@ export async function verifyStore(
     for (const { id, policyId } of rules) if (!policies.has(policyId ?? -1)) onProblem(`rule ${id} has no policy`);
     findings.rules += rules.length;
   }
-  if (!isInPlace) await readThrough(store, SPACES.slice(1));
+  await readThrough(store, SPACES.slice(1));
   return findings;
-}
-
-const [incoming, urlKey, encoded] = [new IncomingCapture(), new ByteWriter(), new ByteWriter()];
-
-/** A sound capture, once decoded, encodes to the same bytes again. */
-async function checkCapture(row: Row, names: FileNames): Promise<string | undefined> {
-  const capture = new StoredCapture(row);
-  await names.fill([capture]);
-  if (!/^[!-~]+$/.test(capture.urlKey) || parseUrlTimeKey(keyOf(row)).urlKey !== boundedUrlKey(capture.urlKey))
-    return 'its key is malformed';
-  urlKey.length = encoded.length = 0;
-  urlKey.text(capture.urlKey);
-  incoming.assign(capture.decode());
-  writeOffsetOrHash(incoming, encoded);
-  writeValue(incoming, urlKey, encoded);
-  const stored = row.bytes.subarray(Math.max(row.end - encoded.length, row.keyStart), row.end);
-  return stored.equals(encoded.bytes.subarray(0, encoded.length)) ? undefined : 'its fields do not decode';
 }

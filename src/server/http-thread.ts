@@ -9,13 +9,11 @@ import { guardOf } from '../api/http/auth/guard.ts';
 import { Balance } from '../api/http/balance.ts';
 import { Metrics, type Overview } from '../api/http/metrics.ts';
 import { Traffic } from '../api/http/traffic.ts';
-import { SpinifexError } from '../base/errors.ts';
 import { expose, remote } from '../base/threads/remote.ts';
+import { StoreOpener } from '../collection/backends/store-opener.ts';
 import type { Writer } from '../collection/backends/writer.ts';
 import { Catalogue } from '../collection/catalogue.ts';
 import { signedField } from '../collection/signed-field.ts';
-import { InPlaceStore } from '../storage/in-place/in-place-store.ts';
-import type { Cluster } from '../storage/mongodb/cluster.ts';
 import { Revisions } from '../storage/mongodb/revisions.ts';
 import type { Settings } from './settings.ts';
 import { toolsFor } from './thread-tools.ts';
@@ -25,7 +23,7 @@ export interface ThreadData {
   readonly writerPort: MessagePort;
   readonly controlPort: MessagePort;
   readonly overviewPort: MessagePort;
-  /** This thread's place in `connections`, which all share. */
+  /** This thread's index in `connections`, which all share. */
   readonly index: number;
   readonly connections: Int32Array;
   readonly revisions: SharedArrayBuffer;
@@ -50,29 +48,13 @@ export interface HttpThread {
 const { settings, writerPort, controlPort, overviewPort, index, connections, revisions } = workerData as ThreadData;
 const tools = await toolsFor(settings);
 const writer = remote<Writer>(writerPort);
-let cluster: Promise<Cluster> | undefined;
-
-async function connect(address: string): Promise<Cluster> {
-  try {
-    return await (await import('../storage/mongodb/cluster.ts')).Cluster.connect(address, new Revisions(revisions));
-  } catch (cause) {
-    cluster = undefined;
-    throw new SpinifexError('unavailable', 'The cluster cannot be reached', { cause });
-  }
-}
-
-const catalogue = new Catalogue({
-  writer,
-  canonicaliser: tools.canonicaliser,
-  async openStore(name, { isInPlace }) {
-    if (settings.store) {
-      cluster ??= connect(settings.store);
-      return (await cluster).store(name);
-    }
-    const folder = tools.directory.folderOf(name);
-    return isInPlace ? InPlaceStore.open(folder, settings.maxOpenFiles) : tools.engine.open(folder);
-  },
+const stores = new StoreOpener({
+  ...tools,
+  maxOpenFiles: settings.maxOpenFiles,
+  clusterAddress: settings.store,
+  revisions: new Revisions(revisions),
 });
+const catalogue = new Catalogue({ writer, stores, canonicaliser: tools.canonicaliser });
 const metrics = new Metrics();
 const traffic = new Traffic();
 const signedFields = new Map(settings.signedFields.map((field) => [field.name, signedField(field)]));

@@ -6,8 +6,7 @@ import type { Overview } from '../api/http/metrics.ts';
 import { SMALL_YOUNG_GENERATION, tuneHeaps } from '../base/threads/heap.ts';
 import { expose, remote } from '../base/threads/remote.ts';
 import { RemoteCollection } from '../client/remote-collection.ts';
-import type { ClusterWriter } from '../collection/backends/cluster/cluster-backend.ts';
-import { LocalWriter, type WriterOptions } from '../collection/backends/local/local-backend.ts';
+import { startOnCluster, startOnDirectory } from '../collection/backends/start-backends.ts';
 import type { Writer } from '../collection/backends/writer.ts';
 import { Follower } from '../operations/replication/follower.ts';
 import { Revisions } from '../storage/mongodb/revisions.ts';
@@ -42,13 +41,10 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     forget,
     doubtRules,
   };
-  const writer = await (settings.store
-    ? startClusterWriter(settings.store, revisions, options)
-    : LocalWriter.start(options));
-  const followers =
-    writer instanceof LocalWriter
-      ? primaries.map((primary) => new Follower({ ...settings, ...tools, primary, writer }))
-      : [];
+  const { writer, local } = settings.store
+    ? { writer: await startOnCluster(settings.store, revisions, options) }
+    : await startOnDirectory(options);
+  const followers = local ? primaries.map((primary) => new Follower({ ...settings, ...tools, primary, local })) : [];
   const overview: Overview = {
     followers: async () => followers.map(({ status }) => status),
     counts: () => Promise.all(threads.map((thread) => thread.counts())),
@@ -76,19 +72,6 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     await stop();
     throw error;
   }
-}
-
-/** MongoDB's driver is loaded only if it is asked for. */
-async function startClusterWriter(
-  address: string,
-  revisions: Revisions,
-  options: WriterOptions,
-): Promise<ClusterWriter> {
-  const [{ Cluster }, { ClusterWriter }] = await Promise.all([
-    import('../storage/mongodb/cluster.ts'),
-    import('../collection/backends/cluster/cluster-backend.ts'),
-  ]);
-  return ClusterWriter.start(await Cluster.connect(address, revisions), options);
 }
 
 function startThread(

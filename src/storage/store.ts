@@ -40,11 +40,39 @@ export interface Write {
   readonly value?: Uint8Array;
 }
 
-/** Ordered bytes. Any number of threads may read a store. Its `Writer` sees that writes which depend on reads do not overlap. */
-export interface Store {
+/** The ways in which a store of another program's differs from ours, and that its readers must allow for. */
+export interface StoreTraits {
+  /** Whether the `files` space lists the names of files. If not, each capture's row brings its own. */
+  readonly hasFileDictionary: boolean;
+  /** Whether an aliased capture is stored under its alias's target, as OutbackCDX has it, and not under its own key. */
+  readonly movesAliasedCaptures: boolean;
+}
+
+export const OWN_TRAITS: StoreTraits = { hasFileDictionary: true, movesAliasedCaptures: false };
+
+/** Ordered bytes. Any number of threads may read a store. */
+export interface ReadableStore {
+  readonly traits: StoreTraits;
   get(space: Space, key: Key): Promise<Buffer | undefined>;
   /** Sees every write that had finished when it began. RocksDB also hides later ones, but MongoDB does not. */
   scan(space: Space, range: KeyRange): Scan;
+  /**
+   * A number that changes when a space is written to, so that a thread can tell whether its cache is stale.
+   * It has changed on every thread by the time that the write finishes. Another server's write takes up to a second.
+   */
+  revision(space: Space): number;
+  estimateCount(space: Space): Promise<number>;
+  /** The bytes that it takes. */
+  size(): Promise<number>;
+  /** Without a scan, keys that cut the captures into about `count` runs of equal size, in order. */
+  quantiles(count: number): Promise<Key[]>;
+  /** One of the engine's own statistics, if it has one of that name. */
+  property(name: string): string | undefined;
+  close(): Promise<void>;
+}
+
+/** A store that can be written. Its backend sees to it that writes which depend on reads do not overlap. */
+export interface Store extends ReadableStore {
   /** Applies all of the writes, in order, or none. A crash may undo the latest calls that were not flushed. */
   write(writes: readonly Write[]): Promise<void>;
   /**
@@ -54,20 +82,6 @@ export interface Store {
   writeEach(writes: Iterable<Write>): Promise<void>;
   /** Makes every finished write durable. */
   flush(): Promise<void>;
-  /** A number that has changed, on every thread, by the time that a write to the space finishes. Another server's takes up to a second. */
-  revision(space: Space): number;
-  estimateCount(space: Space): Promise<number>;
-  /** The bytes that it takes. */
-  size(): Promise<number>;
-  /** Without a scan, keys that cut the captures into about `count` runs of equal size, in order. */
-  quantiles(count: number): Promise<Key[]>;
-  /** One of the engine's own statistics, if it has one of that name. */
-  property(name: string): string | undefined;
-  /** Rewrites the store to take as little room as it can. */
-  compact(): Promise<void>;
-  /** Makes a copy that shares its files, as the store of a new collection folder on the same disk. */
-  checkpoint(collectionFolder: string): Promise<void>;
-  close(): Promise<void>;
 }
 
 /** Why a store has stopped taking writes. */
@@ -80,6 +94,12 @@ export interface Stoppage {
 /** A store in a folder on this machine. If `close` fails, writes that were not flushed are lost, but it is closed. */
 export interface LocalStore extends Store {
   readonly stoppage: Stoppage | undefined;
+  /** Whether writes are being held back until compaction catches up. */
+  readonly isStalled: boolean;
+  /** Rewrites the store to take as little room as it can. */
+  compact(): Promise<void>;
+  /** Makes a copy that shares its files, as the store of a new collection folder on the same disk. */
+  checkpoint(collectionFolder: string): Promise<void>;
   /** Has it take writes again if it had stopped, or throws the reason why it cannot. */
   resume(): void;
   /** Throws if a file that it needs is missing or has the wrong size. Opening looks at only a few of them. */
@@ -87,9 +107,9 @@ export interface LocalStore extends Store {
 }
 
 /** Opens stores. */
-export interface Engine {
+export interface Engine<Opened extends Store = LocalStore> {
   /** Opens the store in a collection's folder. Unless it is read-only, that makes an empty one if there is none. */
-  open(collectionFolder: string, readOnly?: boolean): Promise<LocalStore>;
+  open(collectionFolder: string, readOnly?: boolean): Promise<Opened>;
 }
 
 /** Where in a collection's folder its store is. Persisted. */
@@ -136,7 +156,7 @@ export async function* slicesOf<T>(scan: Scan<T>, size = SLICE_ROWS): AsyncGener
   }
 }
 
-export async function firstRow(store: Store, space: Space, range: KeyRange): Promise<Row | undefined> {
+export async function firstRow(store: ReadableStore, space: Space, range: KeyRange): Promise<Row | undefined> {
   const scan = store.scan(space, range);
   try {
     return (await scan.read(1))[0];
@@ -146,6 +166,6 @@ export async function firstRow(store: Store, space: Space, range: KeyRange): Pro
 }
 
 /** Reads every row of some key spaces, and so checks every block that holds one. */
-export async function readThrough(store: Store, spaces: readonly Space[] = SPACES): Promise<void> {
+export async function readThrough(store: ReadableStore, spaces: readonly Space[] = SPACES): Promise<void> {
   for (const space of spaces) for await (const _ of slicesOf(store.scan(space, { bulk: true }))) await nextTurn();
 }

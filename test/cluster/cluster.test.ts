@@ -56,7 +56,7 @@ describe('the MongoDB store', async () => {
     await stores.poll(async () => {});
     return store;
   }
-  conformanceSuite(async () => ({ open }), { canCompact: false, runs: 25 });
+  conformanceSuite(async () => ({ open }), { runs: 25 });
 
   test('had its rows on both shards', async () => {
     expect(await Promise.all((await stores.names()).map((name) => shardsHolding('conformance', name)))).toContain(2);

@@ -29,7 +29,7 @@ async function entriesIn(scan, sliceSize = 100) {
 
 const put = (name, text = name) => ({ space: 'captures', key: name, value: Buffer.from(text) });
 
-export function conformanceSuite(makeEngine, { canCompact = true, runs = 60 } = {}) {
+export function conformanceSuite(makeEngine, { runs = 60 } = {}) {
   async function withStore(use, folder = scratchFolder()) {
     const store = await (await makeEngine()).open(folder);
     try {
@@ -83,7 +83,7 @@ export function conformanceSuite(makeEngine, { canCompact = true, runs = 60 } = 
     const folder = scratchFolder();
     await withStore(async (store) => {
       await store.write([put('a'), put('b')]);
-      if (canCompact) await store.compact();
+      await store.compact?.();
       await store.write([{ space: 'captures', key: 'a' }, put('c')]);
       await store.flush();
     }, folder);

@@ -2,11 +2,10 @@
 
 import type { Alias } from '../../collection/aliases.ts';
 import * as fields from '../../collection/fields.ts';
-import { hostOf } from '../../collection/query/key-range.ts';
 import { list } from '../../collection/query/listing.ts';
 import { plainQuery } from '../../collection/query/query.ts';
+import { cubeOf } from '../../collection/reports/cube.ts';
 import { givenKey } from '../../formats/urlkey/given-key.ts';
-import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { type Answer, jsonListAnswer, TEXT } from '../output/answer.ts';
 import type { ListFormat } from '../output/list-formats.ts';
 import { listAnswer, type Search } from './search.ts';
@@ -64,40 +63,15 @@ export function aliasesAnswer(search: Search): Answer {
   return jsonListAnswer(slices(), (alias) => alias);
 }
 
-const WELL_FORMED_TYPE = /^[a-z\d][\w!#$&^.+-]{0,126}\/[a-z\d][\w!#$&^.+-]{0,126}$/i;
-/** A host with more cells than this, which takes made-up media types, has its lines written in several goes. */
-const MOST_CELLS = 100_000;
-
-/** Counts captures and bytes by host, media type, status and year. */
 export function cubeAnswer({ collection, context }: Search): Answer {
   return {
     type: TEXT,
     async write(body) {
-      const cells = new Map<string, { count: number; bytes: number }>();
-      let host = '';
-      const writeCells = (): void => {
-        for (const [cell, { count, bytes }] of [...cells].sort(([a], [b]) => (a < b ? -1 : 1))) {
-          body.out.text(`${host} ${cell} ${count} ${bytes}\n`);
-        }
-        cells.clear();
-      };
-      for await (const captures of list(collection, plainQuery('', 'range'), { ...context, scanCap: Infinity })
-        .slices) {
-        for (const capture of captures) {
-          const ownHost = hostOf(capture.urlKey);
-          if (ownHost !== host || cells.size >= MOST_CELLS) writeCells();
-          host = ownHost;
-          const cell = cubeCell(capture);
-          const { count, bytes } = cells.get(cell) ?? { count: 0, bytes: 0 };
-          cells.set(cell, { count: count + 1, bytes: bytes + Math.max(capture.length, 0) });
-        }
+      const everything = list(collection, plainQuery('', 'range'), { ...context, scanCap: Infinity });
+      for await (const cells of cubeOf(everything)) {
+        for (const { host, kind, count, bytes } of cells) body.out.text(`${host} ${kind} ${count} ${bytes}\n`);
         await body.flush();
       }
-      writeCells();
     },
   };
-}
-
-function cubeCell({ mime, status, timestamp }: StoredCapture): string {
-  return `${WELL_FORMED_TYPE.test(mime) ? mime : '-'} ${status} ${Math.floor(timestamp / 1e10)}`;
 }

@@ -10,11 +10,6 @@ import { listAnswer, type Search } from './search.ts';
 /** `pageSize` counts blocks of this many rows, as it does in a ZipNum index. */
 export const BLOCK_ROWS = 3000;
 const DEFAULT_BLOCKS = 5;
-const MOST_REMEMBERED = 1000;
-
-/** Where pages began that a client is likely to ask for next, so that a listing is not read again for each. */
-const starts = new Map<string, { position: Position; until: number }>();
-const REMEMBERED_MS = 10 * 60_000;
 
 export function pageSizeOf({ parameters }: Search): number {
   return parameters.integer('pageSize', 1) ?? DEFAULT_BLOCKS;
@@ -43,24 +38,14 @@ export async function pageAnswer(
   if (query.limit < 0) throw badParameter('limit', 'it cannot be negative on a page');
   const { collection, context, parameters } = search;
   const rows = pageSizeOf(search) * BLOCK_ROWS;
-  const listingId = JSON.stringify([
-    collection.format.secret,
-    context.accessPoint,
-    search.ownFields?.size,
-    parameters.without('page', 'limit'),
-  ]);
-  const remembered = starts.get(`${page} ${listingId}`);
-  const start =
-    page === 0
-      ? query.resume
-      : remembered && remembered.until > Date.now()
-        ? remembered.position
-        : (await skipRows(search, query, page * rows)).position;
-  if (page > 0 && !start) return undefined;
+  const listingId = JSON.stringify([context.accessPoint, search.ownFields?.size, parameters.without('page', 'limit')]);
+  let start = query.resume;
+  if (page > 0) {
+    start = collection.pageStarts.get(listingId, page) ?? (await skipRows(search, query, page * rows)).position;
+    if (!start) return undefined;
+  }
   const fromStart = { ...query, resume: start };
   const { position } = await skipRows(search, fromStart, rows);
-  if (starts.size > MOST_REMEMBERED) starts.clear();
-  if (position && listingId.length < 4096)
-    starts.set(`${page + 1} ${listingId}`, { position, until: Date.now() + REMEMBERED_MS });
+  if (position) collection.pageStarts.set(listingId, page + 1, position);
   return listAnswer(search, { ...fromStart, limit: Math.min(query.limit, rows) }, format);
 }

@@ -2,7 +2,6 @@
 
 import { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import { type Field, STANDARD_FIELDS, TIMESTAMP, URL_KEY } from '../../collection/fields.ts';
-import { Rare } from '../../storage/captures/capture-value.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { JSON_TYPE, TEXT } from './answer.ts';
 import { writeOrdinaryCdx11 } from './cdx11-row.ts';
@@ -75,7 +74,7 @@ function jsonMembers(columns: readonly Column[], numbers: 'bare' | 'quoted'): Sl
 
 const EXTRA_MEMBERS: Slot = {
   opening: '',
-  cell: textCell((capture) => capture.rareText(Rare.extra)),
+  cell: textCell((capture) => capture.extraFields),
   closing: ',',
   absent: '',
 };

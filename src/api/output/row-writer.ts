@@ -4,8 +4,6 @@ import { writeInteger } from '../../base/bytes/digits.ts';
 import { Phrase } from '../../base/bytes/phrase.ts';
 import * as fields from '../../collection/fields.ts';
 import { ABSENT } from '../../formats/capture.ts';
-import { DigestForm } from '../../formats/digest.ts';
-import { MEDIA_TYPES, NO_MEDIA_TYPE, OTHER_MEDIA_TYPE } from '../../storage/captures/media-types.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Escaping } from './escaping.ts';
 
@@ -70,12 +68,7 @@ export function cellOf(field: fields.Field, escaping: Escaping): Cell {
         return true;
       };
     case fields.MIME:
-      return (capture, out) => {
-        const { mimeId } = fields.content(capture);
-        if (mimeId === OTHER_MEDIA_TYPE || mimeId === NO_MEDIA_TYPE) return general(capture, out);
-        MEDIA_TYPES[mimeId].writeTo(out);
-        return true;
-      };
+      return (capture, out) => fields.content(capture).writeCommonMime(out) || general(capture, out);
     case fields.STATUS:
       return (capture, out) => {
         writeInteger(out, fields.content(capture).status);
@@ -83,7 +76,7 @@ export function cellOf(field: fields.Field, escaping: Escaping): Cell {
       };
     case fields.DIGEST:
       return (capture, out) => {
-        if (capture.digestForm !== DigestForm.sha1) return general(capture, out);
+        if (!capture.hasPlainDigest) return general(capture, out);
         capture.writeDigest(out);
         return true;
       };

@@ -10,7 +10,6 @@ import { ABSENT } from '../../formats/capture.ts';
 import { dechunked, isChunked } from '../../formats/warc/payload.ts';
 import { type ArchiveRecord, bare, statusOf } from '../../formats/warc/record.ts';
 import { type FetchedRecord, fetchRecord } from '../../formats/warc/record-fetch.ts';
-import { REVISIT } from '../../storage/captures/media-types.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Search } from '../dialects/search.ts';
 import type { Answer } from '../output/answer.ts';
@@ -35,7 +34,7 @@ export async function replayAnswer(
   const capture = await captureFor(search, { ...nearest, filters: [HAS_RECORD] }, url);
   const own = await fetchCapture(base, capture);
   let content = own;
-  if (own.record.type === 'revisit' || capture.mimeId === REVISIT) {
+  if (own.record.type === 'revisit' || capture.isRevisit) {
     await own.close();
     content = await fetchCapture(base, await originalOf(search, capture, own.record));
   }

@@ -17,7 +17,7 @@ const LARGEST_LIST = 16 * 1024 * 1024;
 async function checkpoint(call: Call): Promise<Answer> {
   const { settings, writer } = call.services;
   const { name: collection } = await collectionOf(call);
-  await writer.checkCheckpointable(collection);
+  await writer.checkCapability(collection, 'checkpoints');
   if (!settings.checkpointDir)
     throw new SpinifexError('unsupported', 'To make checkpoints, start the server with --checkpoint-dir');
   const name = call.parameters.text('name') ?? `cp-${Date.now()}`;
@@ -39,7 +39,7 @@ async function checkpoint(call: Call): Promise<Answer> {
 /** The checkpoints of a collection that is damaged or dropped are the ones most wanted, so it need not be served. */
 async function listCheckpoints({ services: { settings, writer }, path }: Call): Promise<Answer> {
   const found = settings.checkpointDir ? await checkpointsOf(settings.checkpointDir, path.collection) : [];
-  if (found.length === 0) await writer.checkCheckpointable(path.collection);
+  if (found.length === 0) await writer.checkCapability(path.collection, 'checkpoints');
   return jsonAnswer(found);
 }
 

@@ -17,7 +17,7 @@ const LONGEST_WAIT = 60;
 async function changes(call: Call): Promise<Answer> {
   const { parameters, services } = call;
   const { name } = await collectionOf(call);
-  await services.writer.position(name);
+  await services.writer.checkCapability(name, 'changeFeed');
   if (parameters.text('format') !== 'spinifex') {
     throw new SpinifexError(
       'incompatible',

@@ -1,6 +1,5 @@
 import { badParameter, quote } from '../../base/errors.ts';
 import { estimateCaptures } from '../../collection/reports/count.ts';
-import { readOnlyRefusal } from '../../storage/in-place/in-place-store.ts';
 import { collectionOf, type Route } from '../http/route.ts';
 import { jsonAnswer } from '../output/answer.ts';
 
@@ -42,7 +41,7 @@ export const UPKEEP_ROUTES: readonly Route[] = [
     summary: 'Do nothing, as every record is in the newest form already',
     role: 'index_edit',
     async answer(call) {
-      if ((await collectionOf(call)).format.isInPlace) throw readOnlyRefusal();
+      await call.services.writer.checkCapability((await collectionOf(call)).name, 'writes');
       return jsonAnswer({ success: true });
     },
   },

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
+import { readOnlyRefusal } from '../../collection/backends/in-place/in-place-backend.ts';
 import { checkFinished, readMeta } from '../../collection/meta.ts';
 import { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
 import { FuzzyRules } from '../../formats/urlkey/fuzzy-rules.ts';
 import { type Rekeyed, rekeyStore } from '../../operations/rekey.ts';
-import { readOnlyRefusal } from '../../storage/in-place/in-place-store.ts';
 import type { Compression } from '../../storage/rocksdb/engine.ts';
 import { locationAt } from '../index-locations.ts';
 import { forEachCollection } from '../offline.ts';

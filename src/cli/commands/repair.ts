@@ -4,7 +4,7 @@ import { SpinifexError } from '../../base/errors.ts';
 import { lockDrafts, lockForReading } from '../../collection/backends/directory-lock.ts';
 import { FuzzyRules } from '../../formats/urlkey/fuzzy-rules.ts';
 import { type Repaired, repairCollection } from '../../operations/repair/repair.ts';
-import { URL_KEY_END } from '../../storage/captures/capture-key.ts';
+import { urlKeyStartAt } from '../../storage/captures/capture-table.ts';
 import { describeFrames } from '../../storage/journal/segments.ts';
 import type { Compression } from '../../storage/rocksdb/engine.ts';
 import type { LostRange } from '../../storage/rocksdb/salvage.ts';
@@ -82,7 +82,7 @@ const CONTENTS: Readonly<Record<Space, string>> = {
 
 function describeRange({ space, from, below, cause }: LostRange): string {
   const urlKey = (key: Key | undefined, otherwise: string): string =>
-    key === undefined ? otherwise : JSON.stringify(key.split(URL_KEY_END)[0]);
+    key === undefined ? otherwise : JSON.stringify(urlKeyStartAt(key));
   const keys = ` with URL keys from ${urlKey(from, 'the first')} to ${urlKey(below, 'the last')}`;
   return `Lost: some ${CONTENTS[space]}${space === 'captures' ? keys : ''}. ${cause}`;
 }

@@ -4,14 +4,14 @@ import { SpinifexError } from '../../base/errors.ts';
 import { entriesOf } from '../../collection/backends/data-directory.ts';
 import { lockForReading } from '../../collection/backends/directory-lock.ts';
 import { inspectCollection } from '../../collection/backends/local/inspection.ts';
-import type { Workspace } from '../../collection/backends/local/open-collection.ts';
 import { isHalfMade } from '../../collection/backends/local/placing.ts';
+import type { Workspace } from '../../collection/backends/workspace.ts';
 import { checkFinished } from '../../collection/meta.ts';
 import type { Reporter } from '../../operations/migration/migration.ts';
 import { verifyStore } from '../../operations/verify.ts';
 import { InPlaceStore } from '../../storage/in-place/in-place-store.ts';
 import { surveyJournal } from '../../storage/journal/survey.ts';
-import type { Store } from '../../storage/store.ts';
+import type { ReadableStore } from '../../storage/store.ts';
 import { collectionsIn, forEachCollection, MAX_OPEN_FILES, NO_CACHE, workspaceAt } from '../offline.ts';
 import { count } from '../progress.ts';
 
@@ -70,11 +70,10 @@ async function verify(workspace: Workspace, name: string, reporter: Reporter): P
   return `${records}, as is the journal, which has ${count(last - applied, 'change')} to apply at the next start`;
 }
 
-async function verifyRecords(store: Store, name: string, reporter: Reporter): Promise<string> {
+async function verifyRecords(store: ReadableStore, name: string, reporter: Reporter): Promise<string> {
   try {
     let problems = 0;
-    const isInPlace = store instanceof InPlaceStore;
-    const { captures, aliases, rules } = await verifyStore(store, isInPlace, reporter, (problem) => {
+    const { captures, aliases, rules } = await verifyStore(store, reporter, (problem) => {
       if (problems++ < MOST_LISTED) console.error(`${name}: ${problem}`);
     });
     if (problems > 0) throw new SpinifexError('corrupt', `It has ${count(problems, 'bad record')}`);

@@ -1,6 +1,6 @@
 import { badBody, SpinifexError } from '../../base/errors.ts';
 import { type AccessChange, type Policy, type Rule, type Stored, timeOf } from '../../formats/rules/rule.ts';
-import type { Store } from '../../storage/store.ts';
+import type { ReadableStore } from '../../storage/store.ts';
 import { lastId, readPolicy, readRule } from './records.ts';
 
 /** What a curator asks for. A rule or a policy without an id is a new one. */
@@ -11,7 +11,7 @@ export type Amendment = { readonly user: string } & (
 );
 
 /** Checks an amendment against the store and gives out ids. Nothing else may change the rules meanwhile. */
-export async function changesFor(store: Store, amendment: Amendment): Promise<AccessChange[]> {
+export async function changesFor(store: ReadableStore, amendment: Amendment): Promise<AccessChange[]> {
   const stamp = { time: timeOf(Date.now()), user: amendment.user };
   if ('rules' in amendment) return ruleChanges(store, amendment.rules, stamp);
   if ('policy' in amendment) {
@@ -33,7 +33,7 @@ export async function changesFor(store: Store, amendment: Amendment): Promise<Ac
 }
 
 async function ruleChanges(
-  store: Store,
+  store: ReadableStore,
   rules: readonly Rule[],
   stamp: { time: string; user: string },
 ): Promise<AccessChange[]> {

@@ -2,7 +2,6 @@ import type { Pace } from '../../base/pace.ts';
 import { secondsOf } from '../../base/timestamp.ts';
 import { formsOf } from '../../formats/rules/patterns.ts';
 import type { Decision } from '../../formats/rules/rule-book.ts';
-import { Rare } from '../../storage/captures/capture-value.ts';
 import type { Collection } from '../collection.ts';
 import { list } from '../query/listing.ts';
 import { plainQuery } from '../query/query.ts';
@@ -26,7 +25,7 @@ export async function checkAccess(
       limit: 100,
     };
     for await (const captures of list(collection, query, { scanCap: Infinity, accessPoint: undefined, pace }).slices) {
-      for (const capture of captures) robotflags += capture.rareText(Rare.robotflags);
+      for (const capture of captures) robotflags += capture.robotflags;
     }
   }
   return book.decide(

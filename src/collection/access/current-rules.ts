@@ -1,6 +1,6 @@
 import { pacer } from '../../base/pace.ts';
 import { RuleBook } from '../../formats/rules/rule-book.ts';
-import type { Store } from '../../storage/store.ts';
+import type { ReadableStore } from '../../storage/store.ts';
 import { type HistoryEntry, lastId, recordsOf } from './records.ts';
 
 /** Up to this many changes are made to the book in one go. More would hold the thread, so a new book is read. */
@@ -8,13 +8,13 @@ const MOST_CHANGES = 1000;
 
 /** One thread's copy of a collection's rules. It follows their history. */
 export class CurrentRules {
-  readonly #store: Store;
+  readonly #store: ReadableStore;
   #book: RuleBook | undefined;
   #lastChange = 0;
   #revision: number | undefined;
   #refreshing: Promise<void> | undefined;
 
-  constructor(store: Store) {
+  constructor(store: ReadableStore) {
     this.#store = store;
   }
 

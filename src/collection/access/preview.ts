@@ -32,13 +32,15 @@ export async function previewRule(collection: Collection, rule: Rule, { pace }: 
     const query = { ...queryFor(collection, pattern), limit: MOST_SCANNED - seen.size, findNext: true };
     const { slices, ending } = list(collection, query, { scanCap: Infinity, accessPoint: undefined, pace });
     for await (const captures of slices) {
-      for (const capture of captures.filter(({ key }) => seen.size < seen.add(key).size)) {
+      for (const capture of captures) {
+        if (seen.has(capture.key)) continue;
+        seen.add(capture.key);
         const { url } = capture;
-        const [places, viewing] = [formsOf(url), viewingOf(capture, url, Date.now())];
-        if (!alone.decide(alone.rulesFor(places), viewing, '').rule) continue;
-        for (const { rule: rival } of current.rulesFor(places).specific.flat())
+        const [forms, viewing] = [formsOf(url), viewingOf(capture, url, Date.now())];
+        if (!alone.decide(alone.rulesFor(forms), viewing, '').rule) continue;
+        for (const { rule: rival } of current.rulesFor(forms).specific.flat())
           if (!together.rules.has(rival.id)) together.setRule(rival.id, rival);
-        const winner = together.decide(together.rulesFor(places), viewing, '').rule?.id ?? draft.id;
+        const winner = together.decide(together.rulesFor(forms), viewing, '').rule?.id ?? draft.id;
         preview[winner === draft.id ? 'decided' : 'overridden']++;
         const example = {
           url,

@@ -8,7 +8,7 @@ import {
   type Key,
   type KeyRange,
   keyOf,
-  type Store,
+  type ReadableStore,
   slicesOf,
   startingWith,
   valueIn,
@@ -31,7 +31,7 @@ function keyFor(kind: keyof Records, id: number): Key {
   return kind + bytes.toString('latin1');
 }
 
-async function read<T>(store: Store, key: Key): Promise<T | undefined> {
+async function read<T>(store: ReadableStore, key: Key): Promise<T | undefined> {
   const value = await store.get('access', key);
   return value && JSON.parse(value.toString());
 }
@@ -40,17 +40,17 @@ function put(key: Key, value: unknown): Write {
   return { space: 'access', key, value: value === null ? undefined : Buffer.from(JSON.stringify(value)) };
 }
 
-export function readRule(store: Store, id: number): Promise<Stored<Rule> | undefined> {
+export function readRule(store: ReadableStore, id: number): Promise<Stored<Rule> | undefined> {
   return read(store, keyFor('r', id));
 }
 
-export async function readPolicy(store: Store, id: number): Promise<Stored<Policy> | undefined> {
+export async function readPolicy(store: ReadableStore, id: number): Promise<Stored<Policy> | undefined> {
   return (await read<Stored<Policy>>(store, keyFor('p', id))) ?? DEFAULT_POLICIES[id];
 }
 
 /** The records of a kind, with ids above `after` and below `before`. */
 export async function* recordsOf<Kind extends keyof Records>(
-  store: Store,
+  store: ReadableStore,
   kind: Kind,
   { after = -1, before, reverse }: { after?: number; before?: number; reverse?: boolean } = {},
 ): AsyncGenerator<Records[Kind][]> {
@@ -61,7 +61,7 @@ export async function* recordsOf<Kind extends keyof Records>(
 }
 
 /** The highest id of a kind, or -1. */
-export async function lastId(store: Store, kind: keyof Records): Promise<number> {
+export async function lastId(store: ReadableStore, kind: keyof Records): Promise<number> {
   const row = await firstRow(store, 'access', { ...startingWith(kind), reverse: true });
   const stored = row ? Number(Buffer.from(keyOf(row), 'latin1').readBigUInt64BE(1)) : -1;
   if (kind === 'r') return Math.max(stored, (await read<number>(store, HIGHEST_RULE)) ?? -1);
@@ -73,7 +73,7 @@ export function outcomeWrite({ kind, id, after }: AccessChange): Write {
   return put(keyFor(kind === 'rule' ? 'r' : 'p', id), after);
 }
 
-export async function accessWrites(store: Store, changes: readonly AccessChange[]): Promise<Write[]> {
+export async function accessWrites(store: ReadableStore, changes: readonly AccessChange[]): Promise<Write[]> {
   let number = Math.max(await lastId(store, 'h'), 0);
   const highest = changes.reduce(
     (most, { kind, id }) => (kind === 'rule' ? Math.max(most, id) : most),

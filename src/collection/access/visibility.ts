@@ -4,10 +4,8 @@ import { formsOf, hostAndPathOf } from '../../formats/rules/patterns.ts';
 import type { Candidates, RuleBook } from '../../formats/rules/rule-book.ts';
 import { urlOfKey } from '../../formats/urlkey/pywb-key.ts';
 import { METHOD_PARAMETER } from '../../formats/urlkey/request-key.ts';
-import { Rare } from '../../storage/captures/capture-value.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Collection } from '../collection.ts';
-import type { Format } from '../meta.ts';
 
 /** Takes a slice, and gives the captures that may be seen. */
 export type VisibilityFilter = (captures: StoredCapture[]) => Promise<StoredCapture[]>;
@@ -24,7 +22,8 @@ export function visibilityFilterOf(
     const captures = withdrawn.size > 0 ? scanned.filter(({ fileId }) => !withdrawn.has(fileId)) : scanned;
     if (accessPoint === undefined) return captures;
     const book = await collection.rules.book();
-    return book.rules.size === 0 ? captures : new Judge(book, accessPoint, collection.format).sift(captures, askedKey);
+    if (book.rules.size === 0) return captures;
+    return new Judge(book, accessPoint, collection.store.traits.movesAliasedCaptures).keepAllowed(captures, askedKey);
   };
 }
 
@@ -38,13 +37,13 @@ class Judge {
   #urlKey: string | undefined;
   #rules: Candidates = { specific: [], universal: [] };
 
-  constructor(book: RuleBook, accessPoint: string, { isInPlace }: Format) {
-    this.#areAliasesMoved = isInPlace === true;
+  constructor(book: RuleBook, accessPoint: string, areAliasesMoved: boolean) {
+    this.#areAliasesMoved = areAliasesMoved;
     this.#book = book;
     this.#accessPoint = accessPoint;
   }
 
-  sift(captures: readonly StoredCapture[], askedKey: string): StoredCapture[] {
+  keepAllowed(captures: readonly StoredCapture[], askedKey: string): StoredCapture[] {
     return captures.filter((capture) => {
       if (!this.#allows(capture)) return false;
       if (capture.listedUnder === undefined) return !this.#areAliasesMoved || this.#allowsAs(capture.urlKey, capture);
@@ -66,22 +65,13 @@ class Judge {
       this.#urlKey = urlKey;
     }
     if (!this.#decide(this.#rules, url, capture)) return false;
-    // OutbackCDX stored a question mark for each letter beyond ASCII, and only the key still has them.
-    return (
-      !url.includes('?') ||
-      !/%[c-f].%[89ab]/.test(urlKey) ||
-      /[^ -~]|%[c-f]/i.test(url) ||
-      this.#allowsAs(urlKey, capture)
-    );
+    return !hasLostLetters(url, urlKey) || this.#allowsAs(urlKey, capture);
   }
 
   #allowsAs(urlKey: string, capture: StoredCapture): boolean {
-    const place = hostAndPathOf(urlKey);
-    return (
-      !place.site ||
-      urlKey.includes(METHOD_PARAMETER) ||
-      this.#decide(this.#book.rulesFor([place]), urlOfKey(urlKey), capture)
-    );
+    const form = hostAndPathOf(urlKey);
+    if (!form.site || urlKey.includes(METHOD_PARAMETER)) return true;
+    return this.#decide(this.#book.rulesFor([form]), urlOfKey(urlKey), capture);
   }
 
   #decide(rules: Candidates, url: string, capture: StoredCapture): boolean {
@@ -89,11 +79,18 @@ class Judge {
   }
 }
 
+/** OutbackCDX stored a question mark for each letter beyond ASCII, and only the key still has those letters. */
+function hasLostLetters(url: string, urlKey: string): boolean {
+  if (!url.includes('?')) return false;
+  const keyHasLetters = /%[c-f].%[89ab]/.test(urlKey);
+  return keyHasLetters && !/[^ -~]|%[c-f]/i.test(url);
+}
+
 export function viewingOf(capture: StoredCapture, url: string, accessed: number): Viewing {
   return {
     url,
     captured: secondsOf(capture.timestamp) * 1000,
     accessed,
-    robotflags: capture.rareText(Rare.robotflags),
+    robotflags: capture.robotflags,
   };
 }

@@ -10,11 +10,12 @@
 //   .incoming/*.part/ a copy that a command is still building
 //   .replaced/NAME/   what a collection held before a copy took its place
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote, SpinifexError, systemCodeOf } from '../../base/errors.ts';
 import { HEAD_FILE } from '../../storage/journal/head.ts';
 import { JOURNAL_FOLDER, SEGMENT_NAME } from '../../storage/journal/segments.ts';
+import { holdsDatabase, holdsOurDatabase, isDatabaseFile } from '../../storage/rocksdb/folder.ts';
 import { STORE_FOLDER } from '../../storage/store.ts';
 
 const NAME = /^[A-Za-z0-9_-]{1,255}$/;
@@ -43,7 +44,6 @@ export type Occupant = 'nothing' | 'spinifex' | 'outbackcdx' | 'something else';
 
 /** What a disk that is mounted as a collection's folder may hold before the collection is made. */
 const HARMLESS_ENTRIES = ['lost+found', `${STORE_FOLDER}.part`];
-const DATABASE_FILE = /^(?:CURRENT|MANIFEST-\d+|\d+\.sst)$/;
 
 export class DataDirectory {
   readonly path: string;
@@ -92,12 +92,17 @@ export class DataDirectory {
     throw new SpinifexError('bad-setting', `${this.path} is one collection's folder. Give the directory that holds it`);
   }
 
-  /** The names of the collections, sorted. The folders of those that are `known` need not be looked into. */
-  names(known?: { has(name: string): boolean }): string[] {
+  /** The names of the collections, sorted. */
+  names(): string[] {
     this.checkIsNoCollection();
     return readdirSync(this.path)
-      .filter((name) => known?.has(name) || this.holds(name))
+      .filter((name) => this.holds(name))
       .sort();
+  }
+
+  /** The entries whose names a collection could have. */
+  possibleNames(): string[] {
+    return readdirSync(this.path).filter(isCollectionName);
   }
 
   /** The folders that are neither collections nor the server's own, sorted. */
@@ -126,7 +131,7 @@ export class DataDirectory {
       return lstatSync(folder, { throwIfNoEntry: false }) ? 'spinifex' : 'nothing';
     }
     if (entries.length === 0) return 'nothing';
-    if (entries.some((entry) => DATABASE_FILE.test(entry))) return 'outbackcdx';
+    if (entries.some(isDatabaseFile)) return 'outbackcdx';
     const isOurs =
       entries.some((entry) => entry === HEAD_FILE || entry.split('.')[0] === STORE_FOLDER) ||
       entriesOf(join(folder, JOURNAL_FOLDER))?.some((entry) => SEGMENT_NAME.test(entry));
@@ -145,10 +150,5 @@ export function entriesOf(folder: string): string[] | undefined {
 }
 
 function isCollectionFolder(path: string): boolean {
-  if (statSync(join(path, 'CURRENT'), { throwIfNoEntry: false })?.isFile()) return true;
-  const store = join(path, STORE_FOLDER);
-  // OutbackCDX may have a collection of that name, but none with our key spaces.
-  const isOurs = (file: string): boolean =>
-    file.startsWith('OPTIONS-') && readFileSync(join(store, file), 'latin1').includes('[CFOptions "meta"]');
-  return existsSync(join(store, 'CURRENT')) && readdirSync(store).some(isOurs);
+  return holdsDatabase(path) || holdsOurDatabase(join(path, STORE_FOLDER));
 }

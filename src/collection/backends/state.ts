@@ -16,13 +16,6 @@ export interface CollectionHealth {
   readonly problem: string | null;
 }
 
-/** Who can replace a damaged collection, and how. */
-export const REMEDIES = {
-  primary: 'Its files are kept. Use "spinifex restore" or "spinifex repair", or drop it',
-  secondary: 'Its files are kept, and it is copied afresh if its primary is a Spinifex server',
-  inPlace: 'Stop OutbackCDX if it is writing there, or put back a sound copy, and start Spinifex again',
-} as const;
-
 export function setAside(name: string, cause: string, remedy: string): SpinifexError {
   return new SpinifexError('damaged', `Collection ${name} is damaged, and is set aside. ${cause}. ${remedy}`);
 }

@@ -2,21 +2,32 @@ import { statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { hasCode, messageOf, noticePassingFault, SpinifexError } from '../../base/errors.ts';
-import type { Store } from '../../storage/store.ts';
+import type { ReadableStore, Stoppage } from '../../storage/store.ts';
 import type { Format } from '../meta.ts';
-import { CollectionWriter } from './local/collection-writer.ts';
 import { type CollectionHealth, type CollectionState, outOfService, setAside } from './state.ts';
 
-/** A collection that is served from OutbackCDX's own files. */
-export interface InPlace {
+/** What a supervisor needs of a collection that takes writes, to see it through a fault. */
+export interface Recovery {
+  readonly stoppage: Stoppage | undefined;
+  /** Whether a takedown has been committed that readers cannot see yet. */
+  readonly hasHiddenTakedown: boolean;
+  /** Throws unless the disk would take a change now. */
+  probeDisk(): Promise<void>;
+  /** Finishes what a failure left undone, and throws unless a further change could be stored. */
+  recover(): Promise<void>;
+  /** Closes it, and keeps everything that a repair could use. */
+  closeDamaged(): Promise<void>;
+}
+
+export interface OpenCollection {
   readonly format: Format;
-  readonly store: Store;
+  readonly store: ReadableStore;
+  /** Absent if it is only ever read. */
+  readonly recovery?: Recovery;
   close(): Promise<void>;
 }
 
-export type OpenCollection = CollectionWriter | InPlace;
-
-export interface SupervisorSetup {
+export interface SupervisorSetup<Open> {
   readonly name: string;
   /** The folder of RocksDB's files. */
   readonly folder: string;
@@ -24,7 +35,7 @@ export interface SupervisorSetup {
   /** What to tell an operator to do if it is damaged. */
   readonly remedy: string;
   readonly log: Logger;
-  open(onFailure: (error: unknown) => void): Promise<OpenCollection>;
+  open(onFailure: (error: unknown) => void): Promise<Open>;
   /** Has every thread let go of it. */
   forget(): Promise<void>;
   /** Has every thread refuse, or again allow, to show it at an access point. */
@@ -37,9 +48,9 @@ const LONGEST_PAUSE_MS = 5000;
 const SPARE_DESCRIPTORS = 48;
 
 /** Keeps one collection's state: opens it, sets it aside if it is damaged, and sees it through passing faults. */
-export class Supervisor {
-  readonly #setup: SupervisorSetup;
-  #collection: OpenCollection | undefined;
+export class Supervisor<Open extends OpenCollection> {
+  readonly #setup: SupervisorSetup<Open>;
+  #collection: Open | undefined;
   #openedAt = 0;
   #state: CollectionState = 'serving';
   /** Unless it is serving, what to answer. */
@@ -54,7 +65,7 @@ export class Supervisor {
   #isClosed = false;
 
   /** Throws only for an operator's mistake, such as other fuzzy rules. Any other failure becomes the state. */
-  static async start(setup: SupervisorSetup): Promise<Supervisor> {
+  static async start<Open extends OpenCollection>(setup: SupervisorSetup<Open>): Promise<Supervisor<Open>> {
     const supervisor = new Supervisor(setup);
     await supervisor.#open().catch((error) => {
       if (hasCode(error, 'incompatible', 'in-use', 'bad-setting'))
@@ -65,7 +76,7 @@ export class Supervisor {
     return supervisor;
   }
 
-  private constructor(setup: SupervisorSetup) {
+  private constructor(setup: SupervisorSetup<Open>) {
     this.#setup = setup;
   }
 
@@ -75,12 +86,12 @@ export class Supervisor {
   }
 
   /** The collection, if it is open. */
-  get current(): OpenCollection | undefined {
+  get current(): Open | undefined {
     return this.#collection;
   }
 
   /** The collection, or else the reason why it cannot be used. */
-  get collection(): OpenCollection {
+  get collection(): Open {
     if (this.#collection) return this.#collection;
     throw this.#refusal ?? new SpinifexError('unavailable', `Collection ${this.#setup.name} is being closed`);
   }
@@ -122,7 +133,7 @@ export class Supervisor {
 
   /** A flush or a compaction of RocksDB's own may fail while no change is under way. */
   #noticeStoppage(): void {
-    const stoppage = this.#collection instanceof CollectionWriter ? this.#collection.store.stoppage : undefined;
+    const stoppage = this.#collection?.recovery?.stoppage;
     if (stoppage) this.#onFailure(stoppage.failure);
   }
 
@@ -145,8 +156,7 @@ export class Supervisor {
     this.#state = state;
     this.#refusal = refusal;
     // A secondary that cannot write cannot tell which takedowns it is missing.
-    const mayLackTakedown =
-      isFollowed || (this.#collection instanceof CollectionWriter && this.#collection.hasHiddenTakedown);
+    const mayLackTakedown = isFollowed || this.#collection?.recovery?.hasHiddenTakedown === true;
     const inDoubt = state === 'unwritable' && mayLackTakedown;
     if (inDoubt !== this.#areRulesInDoubt) void doubtRules(inDoubt);
     this.#areRulesInDoubt = inDoubt;
@@ -167,7 +177,7 @@ export class Supervisor {
     if (this.#isClosed) return;
     this.#noticeStoppage();
     const collection = this.#collection;
-    if (this.#state === 'unwritable' && collection instanceof CollectionWriter) await this.#recover(collection);
+    if (this.#state === 'unwritable' && collection?.recovery) await this.#recover(collection, collection.recovery);
     else if (this.#state === 'unavailable' || (this.#state === 'damaged' && this.#hasAnotherFolder()))
       await this.#open().catch((error) => this.#onOpenFailure(error));
   }
@@ -178,14 +188,14 @@ export class Supervisor {
     return identity !== undefined && identity !== this.#damagedFolder;
   }
 
-  async #recover(collection: CollectionWriter): Promise<void> {
-    if (!collection.store.stoppage?.needsReopening) {
-      await collection.recover();
+  async #recover(collection: Open, recovery: Recovery): Promise<void> {
+    if (!recovery.stoppage?.needsReopening) {
+      await recovery.recover();
       if (this.#collection === collection) this.#enter('serving');
       return;
     }
     await checkSpareDescriptors(this.#setup.folder);
-    await collection.probeDisk();
+    await recovery.probeDisk();
     if (this.#collection !== collection) return;
     this.#collection = undefined;
     this.#enterUnavailable('It is being reopened');
@@ -195,8 +205,8 @@ export class Supervisor {
 
   async #shut(collection: OpenCollection): Promise<void> {
     await this.#setup.forget();
-    const keepsJournal = this.#state === 'damaged' && collection instanceof CollectionWriter;
-    await (keepsJournal ? collection.closeDamaged() : collection.close());
+    if (this.#state === 'damaged' && collection.recovery) await collection.recovery.closeDamaged();
+    else await collection.close();
   }
 
   /** A step that fails has been reported already, or is tried again at the next look. */

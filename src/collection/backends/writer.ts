@@ -1,55 +1,148 @@
+import { SpinifexError } from '../../base/errors.ts';
 import type { SourcePosition } from '../../storage/journal/batch.ts';
-import type { Spooled } from '../../storage/journal/spool.ts';
 import type { Amendment } from '../access/amendment.ts';
+import type { Change } from '../ingest/change.ts';
 import type { Format } from '../meta.ts';
-import type { Changes, ChangesRequest } from './local/change-log.ts';
+import type {
+  Backend,
+  BackendKind,
+  Capabilities,
+  Capability,
+  Changes,
+  ChangesRequest,
+  CollectionFigures,
+} from './backend.ts';
+import { checkCollectionName, noSuchCollection } from './data-directory.ts';
 import type { CollectionHealth } from './state.ts';
 
-/** A load or a deletion, parsed and encoded: one batch in memory, or any number on disk. */
-export type Change = { readonly batch: Uint8Array } | { readonly spooled: Spooled; readonly addsAliases: boolean };
-
-export interface CollectionStatus extends CollectionHealth {
+export interface CollectionStatus extends CollectionFigures {
   /** Whether it is served from OutbackCDX's own files. */
   readonly isInPlace: boolean;
-  /** An estimate. */
-  readonly captures: number;
-  readonly bytes: number;
-  /** Whether writes are being held back until compaction catches up. */
-  readonly isStalled: boolean;
-  readonly jobs: readonly string[];
-  /** When the latest backup that `spinifex backup` verified was taken. */
-  readonly lastBackup: string | null;
 }
 
-/** What any thread may ask of the one that writes. Arguments and results are plain data. */
-export interface Writer {
+/** What a thread needs to open a collection for reading. */
+export interface Opened {
+  readonly kind: BackendKind;
+  readonly format: Format;
+}
+
+const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+
+/**
+ * What any thread may ask of the one that writes. It passes each request to the backend that keeps the collection,
+ * or refuses it if that lacks the capability. Arguments and results are plain data, since they cross threads.
+ */
+export class Writer {
+  readonly #backends: readonly Backend[];
+
+  /** A new name goes to the first backend that has any collection, or else to the first. */
+  constructor(backends: readonly Backend[]) {
+    this.#backends = backends;
+  }
+
+  #backendOf(name: string): Backend {
+    const backends = this.#backends;
+    return backends.find((one) => one.claims(name)) ?? backends.find(({ isEmpty }) => !isEmpty) ?? backends[0];
+  }
+
+  #capability<Name extends Capability>(name: string, capability: Name): Capabilities[Name] {
+    const backend = this.#backendOf(name);
+    const found = backend.capabilities[capability];
+    if (found) return found;
+    throw (
+      backend.explainLack?.(capability) ?? new SpinifexError('unsupported', `Collection ${name} lacks ${capability}`)
+    );
+  }
+
+  async #fromEach<T>(ask: (backend: Backend) => Promise<T[]>): Promise<T[]> {
+    return (await Promise.all(this.#backends.map(ask))).flat();
+  }
+
   /** The names of the collections, sorted. */
-  list(): Promise<string[]>;
-  status(): Promise<CollectionStatus[]>;
+  async list(): Promise<string[]> {
+    return (await this.#fromEach((backend) => backend.names())).sort();
+  }
+
+  async status(): Promise<CollectionStatus[]> {
+    const statuses = await this.#fromEach(async (backend) =>
+      (await backend.figures()).map((figures) => ({ ...figures, isInPlace: backend.kind === 'in-place' })),
+    );
+    return statuses.sort(byName);
+  }
+
   /** The collections that are not fully in service. */
-  faults(): Promise<CollectionHealth[]>;
-  /** Sets a collection aside for damage that a request met, and gives what to answer. The time is in milliseconds. */
-  reportDamage(name: string, cause: string, requestBegan: number): Promise<string>;
-  /** Readies a collection for reading, if there is one of that name. */
-  open(name: string): Promise<Format | undefined>;
-  /** Throws if clients may not change the collection. The answer holds until the server stops. */
-  checkWritable(name: string): Promise<void>;
-  /** Makes a change durable and visible, all or nothing. Creates the collection if need be. */
-  commit(name: string, change: Change): Promise<void>;
-  /** Changes rules or policies, all or nothing, and gives their ids. */
-  amend(name: string, amendment: Amendment): Promise<number[]>;
-  /** Throws if the collection may not be dropped. Its state is no obstacle. */
-  checkDroppable(name: string): Promise<void>;
-  drop(name: string): Promise<void>;
-  /** Starts a compaction, unless one is running. */
-  compact(name: string): Promise<boolean>;
-  /** Copies a collection into a new temporary folder, which the caller must move or remove. */
-  checkpoint(name: string): Promise<string>;
-  noteBackup(name: string, time: string): Promise<void>;
-  /** Throws unless the collection is one that checkpoints are made of. It need not be in service. */
-  checkCheckpointable(name: string): Promise<void>;
-  /** The last change that is in force. */
-  position(name: string): Promise<SourcePosition>;
-  changes(name: string, request: ChangesRequest): Promise<Changes>;
-  forgetHistory(name: string): Promise<void>;
+  async faults(): Promise<CollectionHealth[]> {
+    const all = await this.#fromEach((backend) => backend.health());
+    return all.filter(({ state }) => state !== 'serving').sort(byName);
+  }
+
+  async open(name: string): Promise<Opened | undefined> {
+    const backend = this.#backendOf(name);
+    const format = await backend.open(name);
+    return format && { kind: backend.kind, format };
+  }
+
+  async reportDamage(name: string, cause: string, requestBegan: number): Promise<string> {
+    return this.#backendOf(name).reportDamage(name, cause, requestBegan);
+  }
+
+  /** Throws unless there is such a collection and its backend has the capability. It need not be in service. */
+  async checkCapability(name: string, capability: Capability): Promise<void> {
+    if (!(await this.#backendOf(name).has(name))) throw noSuchCollection(name);
+    this.#capability(name, capability);
+  }
+
+  async checkWritable(name: string): Promise<void> {
+    checkCollectionName(name);
+    await this.#capability(name, 'writes').checkWritable(name);
+  }
+
+  async commit(name: string, change: Change): Promise<void> {
+    return this.#capability(name, 'writes').commit(name, change);
+  }
+
+  async amend(name: string, amendment: Amendment): Promise<number[]> {
+    return this.#capability(name, 'writes').amend(name, amendment);
+  }
+
+  async checkDroppable(name: string): Promise<void> {
+    checkCollectionName(name);
+    return this.#capability(name, 'writes').checkDroppable(name);
+  }
+
+  async drop(name: string): Promise<void> {
+    return this.#capability(name, 'writes').drop(name);
+  }
+
+  async compact(name: string): Promise<boolean> {
+    return this.#capability(name, 'compaction').compact(name);
+  }
+
+  async checkpoint(name: string): Promise<string> {
+    return this.#capability(name, 'checkpoints').checkpoint(name);
+  }
+
+  async noteBackup(name: string, time: string): Promise<void> {
+    return this.#capability(name, 'checkpoints').noteBackup(name, time);
+  }
+
+  async position(name: string): Promise<SourcePosition> {
+    return this.#capability(name, 'changeFeed').position(name);
+  }
+
+  async changes(name: string, request: ChangesRequest): Promise<Changes> {
+    return this.#capability(name, 'changeFeed').changes(name, request);
+  }
+
+  async forgetHistory(name: string): Promise<void> {
+    return this.#capability(name, 'changeFeed').forgetHistory(name);
+  }
+
+  async stopWaiting(): Promise<void> {
+    for (const { capabilities } of this.#backends) await capabilities.changeFeed?.stopWaiting();
+  }
+
+  async close(): Promise<void> {
+    for (const backend of this.#backends) await backend.close();
+  }
 }

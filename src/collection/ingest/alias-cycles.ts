@@ -7,13 +7,13 @@ import { type AliasChange, Batch } from '../../storage/journal/batch.ts';
 import { readFrames } from '../../storage/journal/frames.ts';
 import type { Engine, Store } from '../../storage/store.ts';
 import { MAX_GROUP, readTarget } from '../aliases.ts';
-import type { Change } from '../backends/writer.ts';
+import type { Change } from './change.ts';
 
 type TargetOf = (alias: string) => Promise<string | undefined>;
 
 /** Where the aliases of a load that is too large for memory can be kept while they are checked. */
 export interface Scratch {
-  readonly engine: Engine;
+  readonly engine: Engine<Store>;
   readonly folder: string;
 }
 
@@ -60,7 +60,8 @@ async function followAll(added: readonly AliasChange[], targetOf: TargetOf): Pro
     const path = new Set<string>();
     let at: string | undefined = from;
     for (; at !== undefined && !ending.has(at) && !path.has(at); at = await targetOf(at)) {
-      if (path.add(at).size > MAX_GROUP) throw refusal(line, from, `starts a chain of more than ${MAX_GROUP}`);
+      path.add(at);
+      if (path.size > MAX_GROUP) throw refusal(line, from, `starts a chain of more than ${MAX_GROUP}`);
     }
     if (at !== undefined && path.has(at)) throw refusal(line, from, `${at === from ? 'makes' : 'leads into'} a cycle`);
     for (const key of path) ending.add(key);

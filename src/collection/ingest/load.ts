@@ -5,7 +5,7 @@ import { plainText } from '../../formats/cdx/plain-text.ts';
 import type { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
 import { BATCH_SIZE, BatchBuilder } from '../../storage/journal/batch-builder.ts';
 import { Spool } from '../../storage/journal/spool.ts';
-import type { Change } from '../backends/writer.ts';
+import type { Change } from './change.ts';
 
 const REPORTED_LINES = 100;
 

@@ -2,7 +2,7 @@ import { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import { sameBytes } from '../../base/bytes/words.ts';
 import type { RecordReader } from '../../formats/outbackcdx/record.ts';
 import type { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
-import { firstRow, type Store } from '../../storage/store.ts';
+import { firstRow, type ReadableStore } from '../../storage/store.ts';
 import { readTarget } from '../aliases.ts';
 
 /** OutbackCDX follows no longer chain. */
@@ -12,7 +12,7 @@ const LONGEST_CHAIN = 32;
 export type KeyRestorer = (record: RecordReader) => Promise<void> | undefined;
 
 /** OutbackCDX stores an aliased capture under the alias's target. Without aliases there is nothing to restore. */
-export async function keyRestorer(store: Store, canonicaliser: Canonicaliser): Promise<KeyRestorer> {
+export async function keyRestorer(store: ReadableStore, canonicaliser: Canonicaliser): Promise<KeyRestorer> {
   if (!(await firstRow(store, 'aliases', {}))) return () => undefined;
   const own = new ByteWriter();
   async function restore({ urlKey }: RecordReader, ownKey: string): Promise<void> {

@@ -1,5 +1,5 @@
-import { StoredCapture } from '../../storage/captures/stored-capture.ts';
-import { keyOf, type Store, successor, type Write } from '../../storage/store.ts';
+import { CaptureTable, positionAfter, removalOf } from '../../storage/captures/capture-table.ts';
+import type { Store } from '../../storage/store.ts';
 import { markWrite, withdrawnIds } from '../file-names.ts';
 import { metaWrite, readMeta } from '../meta.ts';
 
@@ -15,15 +15,13 @@ export async function sweepSome(store: Store): Promise<boolean> {
     from: undefined,
   };
   if (ids.length === 0) return false;
-  const scan = store.scan('captures', { from, bulk: true });
+  const scan = new CaptureTable(store).scanAll(from);
   try {
-    const rows = await scan.read(SLICE_ROWS);
+    const captures = await scan.read(SLICE_ROWS);
     const doomed = new Set(ids);
-    const writes = rows
-      .filter((row) => doomed.has(new StoredCapture(row).fileId))
-      .map((row): Write => ({ space: 'captures', key: keyOf(row) }));
-    const last = scan.done ? undefined : rows.at(-1);
-    await store.writeEach([...writes, metaWrite('sweep', last && { ids, from: successor(keyOf(last)) })]);
+    const writes = captures.filter(({ fileId }) => doomed.has(fileId)).map(removalOf);
+    const last = scan.done ? undefined : captures.at(-1);
+    await store.writeEach([...writes, metaWrite('sweep', last && { ids, from: positionAfter(last) })]);
     if (!last) await store.write(ids.map((id) => markWrite(id, 'swept')));
     return true;
   } finally {

@@ -4,12 +4,20 @@ import type { Scan } from '../../storage/store.ts';
 
 /** Most URLs have fewer captures than this. */
 const FEW = 16;
-/** URL keys that were found to have more, for which the first scan would be wasted. Only ever a hint. */
-const longHistories = new Set<string>();
 const MOST_HINTS = 1000;
 
-export function hasLongHistory(urlKey: string): boolean {
-  return longHistories.has(urlKey);
+/** The URL keys of one collection that were found to have more than a few captures. It is only ever a hint. */
+export class LongHistories {
+  readonly #urlKeys = new Set<string>();
+
+  has(urlKey: string): boolean {
+    return this.#urlKeys.has(urlKey);
+  }
+
+  add(urlKey: string): void {
+    if (this.#urlKeys.size === MOST_HINTS) this.#urlKeys.clear();
+    this.#urlKeys.add(urlKey);
+  }
 }
 
 /**
@@ -20,10 +28,17 @@ export class ClosestScan implements Scan<StoredCapture> {
   readonly #centre: number;
   #history: Scan<StoredCapture> | undefined;
   readonly #bothWays: () => Scan<StoredCapture>;
+  readonly #longHistories: LongHistories;
   #merged: Scan<StoredCapture> | undefined;
   #sorted: StoredCapture[] = [];
 
-  constructor(closest: number, history: Scan<StoredCapture>, bothWays: () => Scan<StoredCapture>) {
+  constructor(
+    closest: number,
+    history: Scan<StoredCapture>,
+    bothWays: () => Scan<StoredCapture>,
+    longHistories: LongHistories,
+  ) {
+    this.#longHistories = longHistories;
     this.#centre = secondsOf(closest);
     this.#history = history;
     this.#bothWays = bothWays;
@@ -38,8 +53,7 @@ export class ClosestScan implements Scan<StoredCapture> {
       const captures = await this.#history.read(FEW);
       if (this.#history.done) this.#sorted = captures.length > 1 ? this.#sort(captures) : captures;
       else {
-        if (longHistories.size === MOST_HINTS) longHistories.clear();
-        if (captures.length === FEW) longHistories.add(captures[0].urlKey);
+        if (captures.length === FEW) this.#longHistories.add(captures[0].urlKey);
         this.#merged = this.#bothWays();
       }
       this.#history.close();
@@ -54,6 +68,7 @@ export class ClosestScan implements Scan<StoredCapture> {
       index,
       ahead: secondsOf(capture.timestamp) - this.#centre,
     }));
+    // The nearer comes first, then the later, and within a second each side keeps the order in which it is read.
     ranked.sort(
       (a, b) =>
         Math.abs(a.ahead) - Math.abs(b.ahead) ||

@@ -1,7 +1,5 @@
 import { storedDigest } from '../../formats/digest.ts';
 import type { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
-import { Rare } from '../../storage/captures/capture-value.ts';
-import { MEDIA_TYPES, REVISIT } from '../../storage/captures/media-types.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { DIGEST, MIME } from '../fields.ts';
 import type { Filter } from './query.ts';
@@ -48,7 +46,7 @@ function matchEach({ test }: Filter, values: readonly string[]): boolean[] {
 
 /** A redirect to the same URL key, such as from http to https, would send replay round in a circle. */
 export function isSelfRedirect(capture: StoredCapture, canonicaliser: Canonicaliser): boolean {
-  const location = capture.status >= 300 && capture.status < 400 ? capture.rareText(Rare.redirect) : '';
+  const location = capture.status >= 300 && capture.status < 400 ? capture.redirect : '';
   if (!location) return false;
   const { url, urlKey } = capture;
   const absolute =
@@ -58,7 +56,7 @@ export function isSelfRedirect(capture: StoredCapture, canonicaliser: Canonicali
 
 /** Passes the captures that are not revisits, and that have the digest if one is given. */
 export function originalsWith(digest: string | undefined): Filter[] {
-  const notRevisit: Filter = { field: MIME, test: { equals: MEDIA_TYPES[REVISIT].text }, negated: true };
+  const notRevisit: Filter = { field: MIME, test: { equals: 'warc/revisit' }, negated: true };
   return digest === undefined
     ? [notRevisit]
     : [notRevisit, { field: DIGEST, test: { equals: storedDigest(digest) }, negated: false }];

@@ -1,9 +1,12 @@
-// An exact query reads strands: one for each URL that aliases join, and for closest one on each side of the date.
-// Captures come in order of rank. Between equal ranks, the earlier strand goes first.
+// An exact query reads one range of history for each URL that aliases join, and for closest one on each side of the
+// date. Captures come in order of rank. Between equal ranks, the earlier range goes first.
 import { LAST_TIMESTAMP, secondsOf, timestampAt } from '../../base/timestamp.ts';
-import { boundedUrlKey, parseUrlTimeKey, urlTimeKeyOf } from '../../storage/captures/capture-key.ts';
-import type { Key, KeyRange } from '../../storage/store.ts';
-import { restFrom } from './key-range.ts';
+import {
+  type HistorySpan,
+  parsePosition,
+  sortKeyOf,
+  type TablePosition,
+} from '../../storage/captures/capture-table.ts';
 import type { Order, Query } from './query.ts';
 
 /** One direction of travel through time. */
@@ -15,8 +18,9 @@ interface Side {
   edgeAt(rank: number): number;
 }
 
-export interface HistoryRange {
-  readonly range: KeyRange;
+export interface HistoryRange extends HistorySpan {
+  /** Present in the range that an earlier page stopped in. */
+  readonly resumeAt: TablePosition | undefined;
   readonly rankOf: Side['rankOf'];
 }
 
@@ -41,38 +45,48 @@ function sidesOf(order: Order): Side[] {
   ];
 }
 
-export function historyRangesOf(query: Query, members: readonly string[]): HistoryRange[] {
-  const sides = sidesOf(query.order);
-  const ascending = members.map(boundedUrlKey).sort();
-  const stop = query.resume && stopOf(query.resume.next, sides);
-  const strands: HistoryRange[] = [];
-  for (const [sideIndex, side] of sides.entries()) {
-    const { reverse, rankOf } = side;
-    for (const member of reverse ? ascending.toReversed() : ascending) {
-      let rank = sides.length > 1 ? 0 : -LAST_TIMESTAMP;
-      if (stop) {
-        const ahead =
-          sideIndex === stop.sideIndex
-            ? reverse
-              ? member > stop.urlKey
-              : member < stop.urlKey
-            : sideIndex < stop.sideIndex;
-        // A strand that goes ahead of the one that stopped has given all of that rank.
-        rank = stop.rank + (ahead ? 1 : 0);
-      }
-      const first = reverse ? query.from : Math.max(query.from, side.edgeAt(rank));
-      const last = reverse ? Math.min(query.to, side.edgeAt(rank)) : query.to;
-      if (first > last) continue;
-      const range = { from: urlTimeKeyOf(member, first), below: urlTimeKeyOf(member, last + 1), reverse };
-      const stopped = stop?.sideIndex === sideIndex && stop.urlKey === member;
-      strands.push({ range: stopped ? restFrom(range, stop.key) : range, rankOf });
-    }
-  }
-  return strands;
+/** Where an earlier page stopped. */
+interface Stop {
+  readonly position: TablePosition;
+  readonly sortKey: string;
+  readonly sideIndex: number;
+  readonly rank: number;
 }
 
-function stopOf(key: Key, sides: readonly Side[]): { key: Key; urlKey: Key; sideIndex: number; rank: number } {
-  const { urlKey, timestamp } = parseUrlTimeKey(key);
+export function historyRangesOf(query: Query, urlKeys: readonly string[]): HistoryRange[] {
+  const sides = sidesOf(query.order);
+  const ascending = urlKeys.length > 1 ? inTableOrder(urlKeys) : urlKeys;
+  const stop = query.resume && stopAt(query.resume.next, sides);
+  const lowestRank = sides.length > 1 ? 0 : -LAST_TIMESTAMP;
+  const ranges: HistoryRange[] = [];
+  for (const [sideIndex, { reverse, rankOf, edgeAt }] of sides.entries()) {
+    for (const urlKey of reverse ? ascending.toReversed() : ascending) {
+      const turn = stop && turnBeside(stop, sideIndex, sortKeyOf(urlKey), reverse);
+      // A range whose turn comes before that of the one that stopped has given all of its captures of that rank.
+      const edge = edgeAt(stop ? stop.rank + Number(turn === 'before') : lowestRank);
+      const first = reverse ? query.from : Math.max(query.from, edge);
+      const last = reverse ? Math.min(query.to, edge) : query.to;
+      const resumeAt = turn === 'same' ? stop?.position : undefined;
+      if (first <= last) ranges.push({ urlKey, first, last, reverse, resumeAt, rankOf });
+    }
+  }
+  return ranges;
+}
+
+function inTableOrder(urlKeys: readonly string[]): string[] {
+  const keyed = urlKeys.map((urlKey) => ({ urlKey, sortKey: sortKeyOf(urlKey) }));
+  return keyed.sort((a, b) => (a.sortKey < b.sortKey ? -1 : 1)).map(({ urlKey }) => urlKey);
+}
+
+function turnBeside(stop: Stop, sideIndex: number, sortKey: string, reverse: boolean): 'before' | 'same' | 'after' {
+  if (sideIndex !== stop.sideIndex) return sideIndex < stop.sideIndex ? 'before' : 'after';
+  if (sortKey === stop.sortKey) return 'same';
+  const comesFirst = reverse ? sortKey > stop.sortKey : sortKey < stop.sortKey;
+  return comesFirst ? 'before' : 'after';
+}
+
+function stopAt(position: TablePosition, sides: readonly Side[]): Stop {
+  const { sortKey, timestamp } = parsePosition(position);
   const sideIndex = sides.length > 1 && sides[0].rankOf(timestamp) < 0 ? 1 : 0;
-  return { key, urlKey, sideIndex, rank: sides[sideIndex].rankOf(timestamp) };
+  return { position, sortKey, sideIndex, rank: sides[sideIndex].rankOf(timestamp) };
 }

@@ -1,33 +1,33 @@
 import type { Pace } from '../../base/pace.ts';
+import type { CaptureTable } from '../../storage/captures/capture-table.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
-import type { Scan, Store } from '../../storage/store.ts';
-import { CaptureScan } from './capture-scan.ts';
+import type { Scan } from '../../storage/store.ts';
 import type { HistoryRange } from './history-ranges.ts';
 
-/** The fewest captures that are read from a strand at a time. */
+/** The fewest captures that are read from a range at a time. */
 const LEAST_READ = 4;
 
 interface Cursor {
   readonly index: number;
-  readonly strand: HistoryRange;
-  readonly scan: CaptureScan;
+  readonly range: HistoryRange;
+  readonly scan: Scan<StoredCapture>;
   captures: StoredCapture[];
   at: number;
   /** The rank of the capture at `at`. */
   rank: number;
 }
 
-/** Merges strands into one order. */
+/** Merges ranges of history into one order. */
 export class MergedScan implements Scan<StoredCapture> {
-  readonly #store: Store;
+  readonly #table: CaptureTable;
   readonly #pace: Pace;
   #unopened: readonly HistoryRange[];
-  /** The strands that have captures left. The one whose turn it is comes last. */
+  /** The ranges that have captures left. The one whose turn it is comes last. */
   #cursors: Cursor[] = [];
 
-  constructor(store: Store, strands: readonly HistoryRange[], pace: Pace) {
-    this.#store = store;
-    this.#unopened = strands;
+  constructor(table: CaptureTable, ranges: readonly HistoryRange[], pace: Pace) {
+    this.#table = table;
+    this.#unopened = ranges;
     this.#pace = pace;
   }
 
@@ -46,27 +46,27 @@ export class MergedScan implements Scan<StoredCapture> {
         cursors.pop();
         continue;
       }
-      cursor.rank = cursor.strand.rankOf(cursor.captures[cursor.at].timestamp);
-      let place = cursors.length - 1;
-      for (; place > 0 && goesFirst(cursors[place - 1], cursor); place--) cursors[place] = cursors[place - 1];
-      cursors[place] = cursor;
+      cursor.rank = cursor.range.rankOf(cursor.captures[cursor.at].timestamp);
+      let turn = cursors.length - 1;
+      for (; turn > 0 && goesFirst(cursors[turn - 1], cursor); turn--) cursors[turn] = cursors[turn - 1];
+      cursors[turn] = cursor;
     }
     return merged;
   }
 
   async #open(share: number): Promise<void> {
-    for (const [index, strand] of this.#unopened.entries()) {
+    for (const [index, range] of this.#unopened.entries()) {
       const cursor: Cursor = {
         index,
-        strand,
-        scan: new CaptureScan(this.#store, strand.range),
+        range,
+        scan: this.#table.scanHistory(range, range.resumeAt),
         captures: [],
         at: 0,
         rank: 0,
       };
       // It is listed at once, so that a failure closes it.
       this.#cursors.push(cursor);
-      if (await refill(cursor, share)) cursor.rank = strand.rankOf(cursor.captures[0].timestamp);
+      if (await refill(cursor, share)) cursor.rank = range.rankOf(cursor.captures[0].timestamp);
       else this.#cursors.pop();
       await this.#pace();
     }
@@ -85,7 +85,7 @@ function goesFirst(a: Cursor, b: Cursor): boolean {
   return a.rank < b.rank || (a.rank === b.rank && a.index < b.index);
 }
 
-/** Reads only the strand's share of what is wanted, since the others may supply the rest. */
+/** Reads only the range's share of what is wanted, since the others may supply the rest. */
 async function refill(cursor: Cursor, share: number): Promise<boolean> {
   while (!cursor.scan.done) {
     cursor.captures = await cursor.scan.read(Math.ceil(share) + LEAST_READ);

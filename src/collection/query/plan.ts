@@ -1,13 +1,13 @@
 import type { Pace } from '../../base/pace.ts';
 import { LAST_TIMESTAMP } from '../../base/timestamp.ts';
+import { isTooFine } from '../../storage/captures/capture-table.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { includes, type Scan } from '../../storage/store.ts';
 import type { AliasGroup } from '../aliases.ts';
 import type { Collection } from '../collection.ts';
-import { CaptureScan } from './capture-scan.ts';
-import { ClosestScan, hasLongHistory } from './closest-scan.ts';
+import { ClosestScan } from './closest-scan.ts';
 import { type HistoryRange, historyRangesOf } from './history-ranges.ts';
-import { isTooFine, narrowed, restFrom, storedRange, urlKeyRange } from './key-range.ts';
+import { narrowed, urlKeyRange } from './key-range.ts';
 import { MergedScan } from './merged-scan.ts';
 import type { Query } from './query.ts';
 
@@ -24,7 +24,6 @@ export interface Plan {
 const LONGEST_LOOKUP = 1000;
 
 export async function planOf(collection: Collection, query: Query, pace: Pace): Promise<Plan> {
-  const { store } = collection;
   const { urlKey, matchType, from, to } = query;
   if (matchType === 'exact') {
     const group = await collection.aliases.groupOf(urlKey, pace);
@@ -34,8 +33,10 @@ export async function planOf(collection: Collection, query: Query, pace: Pace): 
   }
   const urlKeys = narrowed(urlKeyRange(urlKey, matchType), query.keys);
   const bulk = matchType !== 'prefix' && query.limit > LONGEST_LOOKUP;
-  const range = { ...storedRange(urlKeys), reverse: query.order === 'reverse', bulk };
-  const scan = new CaptureScan(store, query.resume ? restFrom(range, query.resume.next) : range);
+  const scan = collection.captures.scanUrlKeys(
+    { ...urlKeys, reverse: query.order === 'reverse', bulk },
+    query.resume?.next,
+  );
   const admits = isTooFine(urlKeys)
     ? (key: string) => includes(urlKeys, key) && (urlKeys.admits?.(key) ?? true)
     : urlKeys.admits;
@@ -47,16 +48,16 @@ export async function planOf(collection: Collection, query: Query, pace: Pace): 
 
 /** The captures of some URL keys, as one series within the query's dates and in its order. */
 export function scanOfUrls(
-  { store }: Collection,
+  { captures, longHistories }: Collection,
   query: Query,
   urlKeys: readonly string[],
   pace: Pace,
 ): Scan<StoredCapture> {
-  const scanOf = (strands: readonly HistoryRange[]): Scan<StoredCapture> =>
-    strands.length === 1 ? new CaptureScan(store, strands[0].range) : new MergedScan(store, strands, pace);
+  const scanOf = (ranges: readonly HistoryRange[]): Scan<StoredCapture> =>
+    ranges.length === 1 ? captures.scanHistory(ranges[0], ranges[0].resumeAt) : new MergedScan(captures, ranges, pace);
   const { order } = query;
-  if (typeof order === 'string' || query.resume || urlKeys.length !== 1 || hasLongHistory(urlKeys[0]))
+  if (typeof order === 'string' || query.resume || urlKeys.length !== 1 || longHistories.has(urlKeys[0]))
     return scanOf(historyRangesOf(query, urlKeys));
   const history = scanOf(historyRangesOf({ ...query, order: 'forward' }, urlKeys));
-  return new ClosestScan(order.closest, history, () => scanOf(historyRangesOf(query, urlKeys)));
+  return new ClosestScan(order.closest, history, () => scanOf(historyRangesOf(query, urlKeys)), longHistories);
 }

@@ -1,6 +1,7 @@
 import { LAST_TIMESTAMP } from '../../base/timestamp.ts';
 import type { JavaPattern } from '../../formats/java-regex/java-pattern.ts';
-import type { Key, KeyRange } from '../../storage/store.ts';
+import type { TablePosition } from '../../storage/captures/capture-table.ts';
+import type { KeyRange } from '../../storage/store.ts';
 import type { Field } from '../fields.ts';
 
 export const MATCH_TYPES = ['exact', 'prefix', 'host', 'domain', 'range'] as const;
@@ -23,10 +24,10 @@ export interface Collapse {
 
 /** Where a listing stopped. */
 export interface Position {
-  /** The store's key of the first capture that it did not deal with. */
-  readonly next: Key;
+  /** The first capture that it did not deal with. */
+  readonly next: TablePosition;
   /** A capture of the run that was being collapsed, if it stopped within one. */
-  readonly anchor?: Key;
+  readonly anchor?: TablePosition;
 }
 
 /** What to look for, whatever dialect asked. */

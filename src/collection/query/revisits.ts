@@ -1,6 +1,4 @@
 import type { Pace } from '../../base/pace.ts';
-import { DigestForm } from '../../formats/digest.ts';
-import { REVISIT } from '../../storage/captures/media-types.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { type Scan, slicesOf } from '../../storage/store.ts';
 import type { VisibilityFilter } from '../access/visibility.ts';
@@ -38,7 +36,7 @@ export class RevisitResolver {
   }
 
   async resolve(captures: readonly StoredCapture[]): Promise<void> {
-    const revisits = captures.filter(({ mimeId, digestForm }) => mimeId === REVISIT && digestForm !== DigestForm.none);
+    const revisits = captures.filter(({ isRevisit, hasDigest }) => isRevisit && hasDigest);
     for (const revisit of revisits) revisit.original = await this.#originalOf(revisit);
     await this.#collection.files.fill(revisits.flatMap(({ original }) => original ?? []));
   }
@@ -81,7 +79,7 @@ export class RevisitResolver {
 
   #remember(captures: readonly StoredCapture[], revisit: StoredCapture, end: 'push' | 'unshift'): void {
     for (const capture of captures) {
-      if (capture.mimeId === REVISIT) continue;
+      if (capture.isRevisit) continue;
       const { digest } = capture;
       if (this.#remembered < MOST_REMEMBERED) {
         this.#remembered++;

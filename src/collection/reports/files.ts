@@ -14,11 +14,12 @@ export async function fileNames(
   context: ReadContext,
 ): Promise<string[]> {
   // The dictionary knows nothing of rules, and OutbackCDX has none.
-  if (context.accessPoint !== undefined || collection.format.isInPlace)
+  if (context.accessPoint !== undefined || !collection.store.traits.hasFileDictionary)
     return namesInCaptures(collection, request, context);
   const names: string[] = [];
   for await (const slice of collection.files.list(request.prefix, request.after)) {
-    if (names.push(...slice) >= request.limit) break;
+    names.push(...slice);
+    if (names.length >= request.limit) break;
     await context.pace();
   }
   return names.slice(0, request.limit);

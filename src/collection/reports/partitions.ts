@@ -1,6 +1,7 @@
 import type { Pace } from '../../base/pace.ts';
+import { type CaptureTable, urlKeyStartAt } from '../../storage/captures/capture-table.ts';
 import { quantilesOf } from '../../storage/quantiles.ts';
-import { keyOf, type Store, slicesOf } from '../../storage/store.ts';
+import { slicesOf } from '../../storage/store.ts';
 import type { Collection } from '../collection.ts';
 import { hostOf } from '../query/key-range.ts';
 import { firstCapture, type ReadContext } from '../query/listing.ts';
@@ -19,14 +20,10 @@ const MOST_READ = 100_000;
 
 /** There are fewer than `count` if one URL has most of the captures. */
 export async function partitionsOf(collection: Collection, count: number, context: ReadContext): Promise<Partition[]> {
-  const { store } = collection;
-  const steps = [
-    '',
-    ...((await exactQuantiles(store, count * STEPS, context.pace)) ?? (await store.quantiles(count * STEPS))),
-  ];
+  const steps = ['', ...(await splitPointsOf(collection.captures, count * STEPS, context.pace))];
   // A bound is made from a capture that may be seen, so that it gives nothing away.
   const urlKeyAt = async (step: number): Promise<string | undefined> =>
-    (await firstCapture(collection, plainQuery((steps[step] ?? '\x7f').split('\0')[0], 'range'), context))?.urlKey;
+    (await firstCapture(collection, plainQuery(steps[step] ?? '\x7f', 'range'), context))?.urlKey;
   const bounds = [''];
   for (let step = STEPS; step < count * STEPS; step += STEPS) {
     const [before, at, after] = [await urlKeyAt(step - 1), await urlKeyAt(step), await urlKeyAt(step + 1)];
@@ -38,12 +35,13 @@ export async function partitionsOf(collection: Collection, count: number, contex
   return bounds.map((startKey, index) => ({ startKey, endKey: bounds[index + 1] ?? '' }));
 }
 
-async function exactQuantiles(store: Store, count: number, pace: Pace): Promise<string[] | undefined> {
-  if ((await store.estimateCount('captures')) > MOST_READ) return undefined;
-  const keys: string[] = [];
-  for await (const rows of slicesOf(store.scan('captures', { bulk: true }))) {
-    if (keys.push(...rows.map(keyOf)) > 2 * MOST_READ) return undefined;
+async function splitPointsOf(captures: CaptureTable, count: number, pace: Pace): Promise<string[]> {
+  if ((await captures.estimateCount()) > MOST_READ) return captures.splitPoints(count);
+  const urlKeys: string[] = [];
+  for await (const slice of slicesOf(captures.scanAll())) {
+    urlKeys.push(...slice.map(({ key }) => urlKeyStartAt(key)));
+    if (urlKeys.length > 2 * MOST_READ) return captures.splitPoints(count);
     await pace();
   }
-  return quantilesOf(keys, count);
+  return quantilesOf(urlKeys, count);
 }

@@ -31,11 +31,13 @@ const CALENDAR_WORD = /[ck]alend|agenda|event|schedule|(?:month|date|day|week|ye
 /** A segment that comes three times, as relative links that lead back to their own page make. */
 function repeatedSegment(path: string): string | undefined {
   const counts = new Map<string, number>();
-  return path
-    .split('/')
-    .find(
-      (segment) => !/^\d{0,2}$/.test(segment) && counts.set(segment, (counts.get(segment) ?? 0) + 1).get(segment) === 3,
-    );
+  for (const segment of path.split('/')) {
+    if (/^\d{0,2}$/.test(segment)) continue;
+    const count = (counts.get(segment) ?? 0) + 1;
+    if (count === 3) return segment;
+    counts.set(segment, count);
+  }
+  return undefined;
 }
 
 interface Suspect extends Trap {

@@ -8,13 +8,15 @@ import { remote } from '../../base/threads/remote.ts';
 import { recordsOf } from '../../collection/access/records.ts';
 import { Aliases } from '../../collection/aliases.ts';
 import { freshHistory } from '../../collection/backends/local/change-log.ts';
-import { applyBatches, applyHeading, capturesAsStored } from '../../collection/ingest/batch-applier.ts';
+import { readFileId } from '../../collection/file-names.ts';
+import { applyBatches, applyHeading } from '../../collection/ingest/batch-applier.ts';
 import { type IndexVersion, metaWrite, newFormat, readMeta } from '../../collection/meta.ts';
 import { type AccessChange, timeOf } from '../../formats/rules/rule.ts';
+import { CaptureTable } from '../../storage/captures/capture-table.ts';
 import { InPlaceStore } from '../../storage/in-place/in-place-store.ts';
 import { lastSequence } from '../../storage/in-place/last-sequence.ts';
 import { Batch } from '../../storage/journal/batch.ts';
-import { firstRow, type Key, type Store, startingWith } from '../../storage/store.ts';
+import { type Key, type ReadableStore, type Store, startingWith } from '../../storage/store.ts';
 import type { Converted, Converter, ConverterData } from './converter-thread.ts';
 import { begin, finish, type Migration, type Outcome, progressMark } from './migration.ts';
 import { agree, NO_TALLY, sum, type Tally, tallyCaptures } from './tally.ts';
@@ -35,7 +37,7 @@ export async function convertCollection(
   const converter = remote<Converter>(worker);
   const failed = once(worker, 'error').then(([error]) => Promise.reject(error));
   try {
-    if (!fingerprint && (await firstRow(source, 'captures', startingWith('fuzzy:')))) {
+    if (!fingerprint && (await new CaptureTable(source).first(startingWith('fuzzy:')))) {
       throw new SpinifexError('bad-setting', 'It has fuzzy keys. Give -y the rules that OutbackCDX has');
     }
     return await Promise.race([convert(source, converter, lastSequence(data.folder), fingerprint, migration), failed]);
@@ -47,7 +49,7 @@ export async function convertCollection(
 }
 
 async function convert(
-  source: Store,
+  source: ReadableStore,
   converter: Converter,
   sequence: number,
   fingerprint: string,
@@ -65,7 +67,7 @@ async function convert(
     const { target } = begun;
     indexVersion = (await readMeta(target, 'format'))?.indexVersion ?? indexVersion;
     let { progress } = begun;
-    migration.onPhase('Converting', await source.estimateCount('captures'), progress.tally.count);
+    migration.onPhase('Converting', await new CaptureTable(source).estimateCount(), progress.tally.count);
     for await (const { batch, tally, isLocated, next = null } of convertedFrom(converter, progress.next)) {
       if (isLocated && indexVersion === 3) break;
       progress = { next, tally: sum(progress.tally, tally) };
@@ -97,7 +99,7 @@ async function* convertedFrom(converter: Converter, from: Key | null | undefined
   }
 }
 
-async function copyOthers(source: Store, target: Store): Promise<{ aliases: number; rules: number }> {
+async function copyOthers(source: ReadableStore, target: Store): Promise<{ aliases: number; rules: number }> {
   for await (const aliases of new Aliases(source).from(''))
     await applyHeading(target, { aliases: aliases.map(({ alias, target: to }) => ({ from: alias, to, line: 0 })) });
   const stamp = { time: timeOf(Date.now()), user: 'outbackcdx', before: null };
@@ -119,7 +121,7 @@ async function copyOthers(source: Store, target: Store): Promise<{ aliases: numb
   return { aliases, rules };
 
   /** Reads records back from both, and gives their number. */
-  async function sameIn(read: (store: Store) => AsyncIterable<readonly unknown[]>): Promise<number> {
+  async function sameIn(read: (store: ReadableStore) => AsyncIterable<readonly unknown[]>): Promise<number> {
     const tallies = [NO_TALLY, NO_TALLY];
     for (const [side, store] of [source, target].entries()) {
       for await (const records of read(store)) {
@@ -142,16 +144,12 @@ async function checkOneByOne(
 ): Promise<void> {
   migration.onPhase('Checking each', stored, 0);
   let intact = 0;
-  for await (const { batch, tally } of convertedFrom(converter, undefined)) {
-    for (const { key, value } of await capturesAsStored(target, indexVersion, new Batch(batch))) {
-      const found = await target.get('captures', Buffer.from(key).toString('latin1'));
-      if (!found)
-        throw new SpinifexError(
-          'corrupt',
-          `A capture of ${Buffer.from(key).toString().split('\0')[0]} did not read back`,
-        );
-      if (value && found.equals(value)) intact++;
-    }
+  for await (const { batch: bytes, tally } of convertedFrom(converter, undefined)) {
+    const batch = new Batch(bytes);
+    const fileIds = await Promise.all(batch.heading.files.map(async (name) => (await readFileId(target, name)) ?? 0));
+    const found = await new CaptureTable(target).audit(batch, [0, ...fileIds], indexVersion);
+    if (found.missing) throw new SpinifexError('corrupt', `A capture of ${found.missing} did not read back`);
+    intact += found.intact;
     migration.onProgress(tally.count);
   }
   if (intact < stored)

@@ -1,9 +1,11 @@
 // Migrates one collection between two stores of our own format, row by row.
+
 import { hashBytes } from '../../base/bytes/words.ts';
 import { SpinifexError } from '../../base/errors.ts';
 import { freshHistory } from '../../collection/backends/local/change-log.ts';
 import { markWrite, withdrawnIds } from '../../collection/file-names.ts';
 import { checkFinished, type Format, metaWrite } from '../../collection/meta.ts';
+import { CaptureTable } from '../../storage/captures/capture-table.ts';
 import {
   type Key,
   keyOf,
@@ -39,7 +41,7 @@ export async function copyCollection(
   ]);
   if (!begun) return { wasDone: true };
   const { target, progress } = begun;
-  const total = await source.estimateCount('captures');
+  const total = await new CaptureTable(source).estimateCount();
   migration.onPhase('Copying', total, 0);
   for (const [index, space] of SPACES.entries()) {
     if (index < progress.space) continue;
@@ -52,7 +54,7 @@ export async function copyCollection(
     }
   }
   migration.onPhase('Verifying', 2 * total, 0);
-  const counts = new Map<Space, number>();
+  let captures = 0;
   for (const space of SPACES) {
     const [before, after] = await Promise.all([source, target].map((store) => tallyRows(store, space, migration)));
     if (!agree(before, after))
@@ -60,12 +62,12 @@ export async function copyCollection(
         'corrupt',
         `Its ${space} differ: ${before.count} rows became ${after.count}. Was the source being written to?`,
       );
-    counts.set(space, after.count);
+    if (space === 'captures') captures = after.count;
   }
   // On a cluster, a load may have stored more under a withdrawn id after its sweep.
   const sweepAgain = Array.from(await withdrawnIds(target, 'swept'), (id) => markWrite(id, 'unswept'));
   await finish(target, origin, sweepAgain);
-  return { wasDone: false, captures: counts.get('captures') ?? 0 };
+  return { wasDone: false, captures };
 }
 
 async function tallyRows(store: Store, space: Space, { onProgress }: Migration): Promise<Tally> {

@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import type { Phrase } from '../../base/bytes/phrase.ts';
 import { FileNames } from '../../collection/file-names.ts';
-import { CaptureScan } from '../../collection/query/capture-scan.ts';
+import { CaptureTable } from '../../storage/captures/capture-table.ts';
 import { type Batch, entryChecksum } from '../../storage/journal/batch.ts';
 import { type Store, slicesOf } from '../../storage/store.ts';
 
@@ -33,7 +33,7 @@ export async function tallyCaptures(store: Store, onProgress: (captures: number)
   const names = new FileNames(store);
   const files = new WeakMap<Phrase, number>();
   let [count, checksum] = [0, 0];
-  for await (const captures of slicesOf(new CaptureScan(store, { bulk: true }))) {
+  for await (const captures of slicesOf(new CaptureTable(store).scanAll())) {
     await names.fill(captures);
     for (const capture of captures) {
       const { file } = capture;

@@ -7,11 +7,10 @@ import {
   withdrawnIds,
 } from '../../collection/file-names.ts';
 import { fieldWrite, metaWrite, readMeta } from '../../collection/meta.ts';
-import { CaptureScan } from '../../collection/query/capture-scan.ts';
 import { jsonMembers } from '../../formats/cdx/json-members.ts';
-import { Rare } from '../../storage/captures/capture-value.ts';
-import type { LostRange } from '../../storage/rocksdb/salvage.ts';
-import { type Key, type Store, slicesOf, successor } from '../../storage/store.ts';
+import { CaptureTable, positionAfter, removalOf, type TablePosition } from '../../storage/captures/capture-table.ts';
+import { type LostRange, lostCaptures } from '../../storage/rocksdb/salvage.ts';
+import { type Store, slicesOf } from '../../storage/store.ts';
 
 /**
  * Makes the names of files and of extra fields agree with the captures, after some were lost. A capture whose file
@@ -22,22 +21,22 @@ export async function mendDictionaries(store: Store): Promise<LostRange[]> {
   const withdrawn = await withdrawnIds(store);
   const isNamed = new Map([[0, true]]);
   const fields = new Set<string>();
-  let nameless: { from: Key; below: Key } | undefined;
+  let nameless: { from: TablePosition; below: TablePosition } | undefined;
   let highest = Math.max(await highestFileId(store), (await readMeta(store, 'lastFile')) ?? 0);
-  for await (const captures of slicesOf(new CaptureScan(store, { bulk: true }))) {
+  for await (const captures of slicesOf(new CaptureTable(store).scanAll())) {
     for (const capture of captures) {
       const { fileId } = capture;
       highest = Math.max(highest, fileId);
       if (withdrawn.has(fileId)) continue;
       if (!isNamed.has(fileId)) isNamed.set(fileId, await listFile(store, fileId));
-      if (capture.hasRareFields) for (const name of jsonMembers(capture.rareText(Rare.extra)).keys()) fields.add(name);
+      for (const name of jsonMembers(capture.extraFields).keys()) fields.add(name);
       if (isNamed.get(fileId)) continue;
-      nameless = { from: nameless?.from ?? capture.key, below: successor(capture.key) };
-      await store.writeEach([{ space: 'captures', key: capture.key }]);
+      nameless = { from: nameless?.from ?? capture.key, below: positionAfter(capture) };
+      await store.writeEach([removalOf(capture)]);
     }
   }
   await store.writeEach([metaWrite('lastFile', highest), ...Array.from(fields, fieldWrite)]);
-  return nameless ? [{ space: 'captures', ...nameless, cause: 'The names of their files are lost' }] : [];
+  return nameless ? [lostCaptures(nameless, 'The names of their files are lost')] : [];
 }
 
 /** Lets a file that has captures be found by its name, so that it can be withdrawn. False if it has no name. */

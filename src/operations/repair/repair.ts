@@ -1,4 +1,5 @@
 // Builds a sound collection from what is left of a damaged one, which it does not change.
+
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -7,27 +8,17 @@ import { hasCode, SpinifexError } from '../../base/errors.ts';
 import { mendAliases } from '../../collection/aliases.ts';
 import { freshHistory } from '../../collection/backends/local/change-log.ts';
 import { inspectCollection } from '../../collection/backends/local/inspection.ts';
-import type { Workspace } from '../../collection/backends/local/open-collection.ts';
 import { checkVacant, placeCollection } from '../../collection/backends/local/placing.ts';
+import type { Workspace } from '../../collection/backends/workspace.ts';
 import { withdrawAgain, withdrawnIds } from '../../collection/file-names.ts';
 import { checkFinished, checkVersion, type Format, metaWrite, newFormat, readMeta } from '../../collection/meta.ts';
-import { CaptureScan } from '../../collection/query/capture-scan.ts';
 import type { Policy, Stored } from '../../formats/rules/rule.ts';
-import { TIMESTAMP_SIZE, URL_KEY_END } from '../../storage/captures/capture-key.ts';
+import { CaptureTable } from '../../storage/captures/capture-table.ts';
 import { writeHead } from '../../storage/journal/head.ts';
 import type { Gap } from '../../storage/journal/salvage.ts';
 import { type LostRange, Salvage } from '../../storage/rocksdb/salvage.ts';
 import { findTables, type TableFiles } from '../../storage/rocksdb/tables.ts';
-import {
-  firstRow,
-  keyOf,
-  type Space,
-  STORE_FOLDER,
-  type Store,
-  slicesOf,
-  startingWith,
-  valueIn,
-} from '../../storage/store.ts';
+import { keyOf, type Space, STORE_FOLDER, type Store, slicesOf, startingWith, valueIn } from '../../storage/store.ts';
 import type { Reporter } from '../migration/migration.ts';
 import { closeAccessPoints } from './closure.ts';
 import { mendDictionaries } from './dictionaries.ts';
@@ -125,21 +116,19 @@ async function copyRows(salvage: Salvage, store: Store, reporter: Reporter): Pro
 }
 
 async function inferFormat(store: Store, fuzzyRules: string): Promise<Format> {
-  if (!fuzzyRules && (await firstRow(store, 'captures', startingWith('fuzzy:')))) {
+  const table = new CaptureTable(store);
+  if (!fuzzyRules && (await table.first(startingWith('fuzzy:')))) {
     const problem = 'The record of its format is lost, and it has fuzzy keys';
     throw new SpinifexError('bad-setting', `${problem}. Give -y the rules that the server has`);
   }
-  const row = await firstRow(store, 'captures', {});
-  const key = row ? keyOf(row) : '';
-  const endsAtTimestamp = key.length === key.indexOf(URL_KEY_END) + 1 + TIMESTAMP_SIZE;
-  return newFormat(endsAtTimestamp ? 3 : 5, fuzzyRules);
+  return newFormat(await table.inferIndexVersion(), fuzzyRules);
 }
 
 /** Leaves out those of withdrawn files, which the server has yet to sweep away. */
 async function countCaptures(store: Store): Promise<number> {
   const withdrawn = await withdrawnIds(store);
   let count = 0;
-  for await (const captures of slicesOf(new CaptureScan(store, { bulk: true })))
+  for await (const captures of slicesOf(new CaptureTable(store).scanAll()))
     count += captures.filter(({ fileId }) => !withdrawn.has(fileId)).length;
   return count;
 }

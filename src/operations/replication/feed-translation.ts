@@ -87,7 +87,7 @@ async function* deletions(
       urlKey.length = 0;
       urlKey.text(member);
       if (record.isLocated && !capture.filename.isEmpty && capture.offset >= 0) builder.capture(capture, urlKey);
-      else if (record.isLocated) builder.placeless(capture, urlKey);
+      else if (record.isLocated) builder.withoutOffset(capture, urlKey);
       else builder.second(urlKey, capture.timestamp);
     }
     if (builder.size > BATCH_SIZE) yield builder.take();

@@ -41,12 +41,11 @@ export class Follower {
   }
 
   get status(): FollowerStatus {
-    const { primary, writer } = this.#options;
+    const { primary, local } = this.#options;
     const state = this.#state;
     const isCurrent = state === 'following' && this.#behind === 0;
     // Reads go on through a primary's outage, as that is what a secondary is for.
-    const isReady =
-      (state === 'following' || state === 'unreachable') && (this.#isWhole ?? writer.exists(primary.name));
+    const isReady = (state === 'following' || state === 'unreachable') && (this.#isWhole ?? local.exists(primary.name));
     const lagSeconds = isCurrent ? 0 : (Date.now() - this.#currentAt) / 1000;
     return {
       name: primary.name,

@@ -5,6 +5,7 @@ import type { CollectionWriter } from '../../collection/backends/local/collectio
 import { type IndexVersion, readMeta } from '../../collection/meta.ts';
 import { RecordReader } from '../../formats/outbackcdx/record.ts';
 import { type Operation, readWriteBatch, rowOf, type WriteBatch } from '../../formats/outbackcdx/write-batch.ts';
+import { CaptureTable } from '../../storage/captures/capture-table.ts';
 import { headingOnly } from '../../storage/journal/batch.ts';
 import { translateOperations } from './feed-translation.ts';
 import { type FollowerSession, IDLE_SECONDS } from './session.ts';
@@ -23,7 +24,7 @@ export async function followOutbackCdx(session: FollowerSession): Promise<void> 
     if (!Number.isInteger(head)) throw new SpinifexError('incompatible', 'It does not answer as a CDX server does');
     if (head < position)
       throw failure(`It is at sequence ${head}, before our ${position}, so it was restored or replaced`);
-    if (await session.writer.isDamaged(primary.name)) return;
+    if (await session.local.isDamaged(primary.name)) return;
     // Asking OutbackCDX for changes that it does not have can crash it.
     if (head === position) {
       await collectionFor(session, undefined);
@@ -42,25 +43,25 @@ export async function followOutbackCdx(session: FollowerSession): Promise<void> 
   }
 }
 
-async function startOf({ primary, writer }: FollowerSession): Promise<number> {
-  if (!writer.exists(primary.name)) return 0;
+async function startOf({ primary, local }: FollowerSession): Promise<number> {
+  if (!local.exists(primary.name)) return 0;
   // Its feed has no snapshot, and a copy that began again from nothing would be served without its takedowns.
-  if (await writer.isDamaged(primary.name)) throw failure(`Collection ${primary.name} here is damaged`);
-  const collection = await writer.writerOf(primary.name);
+  if (await local.isDamaged(primary.name)) throw failure(`Collection ${primary.name} here is damaged`);
+  const collection = await local.writerOf(primary.name);
   const { store, changeLog } = collection;
   await collection.settle();
   const source = await readMeta(store, 'source');
-  if (!source && changeLog.position.sequence === 0 && (await store.estimateCount('captures')) === 0) return 0;
+  if (!source && changeLog.position.sequence === 0 && (await new CaptureTable(store).estimateCount()) === 0) return 0;
   if (source && !source.epoch) return source.sequence;
   throw failure(`Collection ${primary.name} here did not come from this OutbackCDX`);
 }
 
 async function collectionFor(
-  { primary, writer }: FollowerSession,
+  { primary, local }: FollowerSession,
   indexVersion: IndexVersion | undefined,
 ): Promise<CollectionWriter> {
-  const isNew = !writer.exists(primary.name);
-  const collection = await writer.writerOf(primary.name, indexVersion ?? writer.options.indexVersion);
+  const isNew = !local.exists(primary.name);
+  const collection = await local.writerOf(primary.name, indexVersion ?? local.options.indexVersion);
   if (isNew) await collection.replicate([headingOnly({ source: { sequence: 0 } })]);
   return collection;
 }

@@ -22,13 +22,13 @@ interface OldCopy {
 
 /** Takes changes from wherever the collection can go on from. If it has no such place, it copies a snapshot. */
 export async function followSpinifex(session: FollowerSession): Promise<void> {
-  const { writer, primary } = session;
-  if (!writer.exists(primary.name) || (await writer.isDamaged(primary.name))) return copySnapshot(session, undefined);
-  const collection = await writer.writerOf(primary.name);
+  const { local, primary } = session;
+  if (!local.exists(primary.name) || (await local.isDamaged(primary.name))) return copySnapshot(session, undefined);
+  const collection = await local.writerOf(primary.name);
   const { store, changeLog } = collection;
   await collection.settle();
   const source = await readMeta(store, 'source');
-  const { acceptWrites } = writer.options;
+  const { acceptWrites } = local.options;
   const sourceIfCurrent = (): SourcePosition | undefined =>
     source?.at === changeLog.position.sequence ? source : undefined;
   const resumable = acceptWrites ? source : sourceIfCurrent();
@@ -68,7 +68,7 @@ async function takeChanges(
   collection: CollectionWriter,
   start: SourcePosition,
 ): Promise<void> {
-  const { primary, writer, batchSize, updateInterval } = session;
+  const { primary, local, batchSize, updateInterval } = session;
   // A copy that is set aside should not have to wait for a long poll to end.
   const signal = AbortSignal.any([session.signal, collection.closing]);
   let position = start;
@@ -87,7 +87,7 @@ async function takeChanges(
         position = { sequence: position.sequence + 1, epoch: String(answer.headers[EPOCH_HEADER]) };
         const batches = frame.batches.filter((batch) => !new Batch(batch).heading.source);
         if (frame.continued) {
-          spool ??= await Spool.create(writer.options.directory.spool);
+          spool ??= await Spool.create(local.options.directory.spool);
           await spool.add(...batches);
           continue;
         }
@@ -104,8 +104,8 @@ async function takeChanges(
 }
 
 async function copySnapshot(session: FollowerSession, old: OldCopy | undefined): Promise<void> {
-  const { primary, writer, signal, log } = session;
-  const { directory } = writer.options;
+  const { primary, local, signal, log } = session;
+  const { directory } = local.options;
   const folder = directory.temporary();
   session.onCopying();
   try {
@@ -117,7 +117,7 @@ async function copySnapshot(session: FollowerSession, old: OldCopy | undefined):
     });
     // One that has been reopened or set aside meanwhile may hold anything.
     const isKnown = old && !old.collection.closing.aborted;
-    const replaced = await writer.replace(primary.name, folder);
+    const replaced = await local.replace(primary.name, folder);
     if (!replaced) return;
     // Only now that it is closed can no more be written to it.
     const heldAt = isKnown ? old.heldAt() : undefined;
@@ -131,14 +131,14 @@ async function copySnapshot(session: FollowerSession, old: OldCopy | undefined):
 
 /** Gives a way to look up the epoch of each change that the copy has had. */
 async function markAsCopy(
-  { writer }: FollowerSession,
+  { local }: FollowerSession,
   folder: string,
 ): Promise<(sequence: number) => string | undefined> {
-  const store = await writer.options.engine.open(folder);
+  const store = await local.options.engine.open(folder);
   try {
     const format = await readMeta(store, 'format');
     if (!format) throw new SpinifexError('damaged', 'It holds no collection');
-    checkFormat(format, writer.options.fuzzyRules);
+    checkFormat(format, local.options.fuzzyRules);
     // A primary may not have noticed its own damage, which must not take the place of a sound copy.
     await readThrough(store);
     const at = (await readMeta(store, 'applied')) ?? 0;

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { RemoteCollection } from '../../client/remote-collection.ts';
-import type { LocalWriter } from '../../collection/backends/local/local-backend.ts';
+import type { LocalBackend } from '../../collection/backends/local/local-backend.ts';
 import type { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
 
 /** A primary that is silent for this long, beyond any wait that was asked for, is taken to be gone. */
@@ -8,7 +8,7 @@ export const IDLE_SECONDS = 30;
 
 export interface FollowerOptions {
   readonly primary: RemoteCollection;
-  readonly writer: LocalWriter;
+  readonly local: LocalBackend;
   readonly canonicaliser: Canonicaliser;
   /** In seconds. */
   readonly updateInterval: number;

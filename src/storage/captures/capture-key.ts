@@ -1,13 +1,16 @@
 // A capture's key:
 //
-//   | URL key | 00 | timestamp (6) | file id (varint) | place |
-//   '------------ stem ------------'------- locator ----------'
+//   | URL key | 00 | timestamp (6) | file id (varint) | offset or hash |
+//   '-------- URL-time key --------'------------- locator ------------'
 //
-// The place is the record's offset, or a hash of the other fields when the line lacks a file or an offset.
+// The key ends in the record's offset, or in a hash of the other fields when the line lacks a file or an offset.
 // A collection made with index version 3 keeps the locator in the value, so a second holds one capture.
 import { createHash } from 'node:crypto';
 import type { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import type { Key } from '../store.ts';
+
+/** At 3 a key and a second identify a capture. At 5 so do its file and offset. */
+export type IndexVersion = 3 | 5;
 
 /** How much of a URL key is kept in a store's key. Persisted. */
 export const URL_KEY_HEAD = 1900;
@@ -20,7 +23,7 @@ export const TIMESTAMP_SIZE = 6;
 export const TIMESTAMP_HALF = 10_000_000;
 
 const SHORTEST_OFFSET = 4;
-/** A place this long or longer is a hash. No offset needs as many bytes. Persisted. */
+/** The size of a hash that stands in for an offset. No offset needs as many bytes. Persisted. */
 export const HASH_SIZE = 8;
 
 export function shortHash(urlKey: string): Key {

@@ -26,7 +26,7 @@ export const Rare = {
   urlKeyTail: 0x10,
   originalLength: 0x20,
   originalOffset: 0x40,
-  /** An offset with no file, which therefore is not the capture's place. */
+  /** An offset with no file, which the key has no room for. */
   offset: 0x80,
 } as const;
 

@@ -4,7 +4,7 @@ import type { Phrase } from '../../base/bytes/phrase.ts';
 import { readVarint, sizedEnd, unzigzag, varintEnd } from '../../base/bytes/varint.ts';
 import { firstBelow, hashBytes } from '../../base/bytes/words.ts';
 import { ABSENT, type Capture } from '../../formats/capture.ts';
-import { digestEnd, unpackDigest } from '../../formats/digest.ts';
+import { DigestForm, digestEnd, unpackDigest } from '../../formats/digest.ts';
 import { type Key, keyOf, type Row } from '../store.ts';
 import {
   HASH_SIZE,
@@ -15,7 +15,7 @@ import {
   URL_KEY_HEAD,
 } from './capture-key.ts';
 import { DIGEST_FORM_SHIFT, Rare, Shape } from './capture-value.ts';
-import { MEDIA_TYPES, OTHER_MEDIA_TYPE } from './media-types.ts';
+import { MEDIA_TYPES, NO_MEDIA_TYPE, OTHER_MEDIA_TYPE, REVISIT } from './media-types.ts';
 import { isVerbatimUrl, packedUrlEnd, unpackUrl } from './url-difference.ts';
 
 const SLASH = 0x2f;
@@ -29,7 +29,6 @@ export class StoredCapture {
   readonly row: Row;
   /** Zero when the capture names no file. */
   readonly fileId: number;
-  readonly mimeId: number;
   readonly status: number;
   /** The name for `fileId`, once it has been looked up. */
   file: Phrase | undefined;
@@ -38,6 +37,7 @@ export class StoredCapture {
   /** The capture that holds a revisit's content, once it has been looked up. */
   original: StoredCapture | undefined = undefined;
 
+  readonly #mimeId: number;
   readonly #urlKeyEnd: number;
   readonly #offsetOrHashStart: number;
   readonly #offsetOrHashEnd: number;
@@ -64,15 +64,15 @@ export class StoredCapture {
     at = this.#shapeAt = this.#offsetOrHashEnd;
     const shape = bytes[at++];
     this.#shape = shape;
-    this.mimeId = bytes[at++];
-    if (this.mimeId === OTHER_MEDIA_TYPE) at = sizedEnd(bytes, at);
+    this.#mimeId = bytes[at++];
+    if (this.#mimeId === OTHER_MEDIA_TYPE) at = sizedEnd(bytes, at);
     this.status = shape & Shape.statusOk ? 200 : unzigzag(readVarint(bytes, at));
     this.#digestAt = shape & Shape.statusOk ? at : varintEnd(bytes, at);
-    this.#urlAt = digestEnd(this.digestForm, bytes, this.#digestAt);
+    this.#urlAt = digestEnd(this.#digestForm, bytes, this.#digestAt);
     this.#lengthAt = packedUrlEnd(shape, bytes, this.#urlAt);
   }
 
-  /** The whole key of the row. */
+  /** Where it is in its table. Outside this folder that is opaque, and serves to tell captures apart and to resume. */
   get key(): Key {
     return keyOf(this.row);
   }
@@ -81,7 +81,7 @@ export class StoredCapture {
   get urlKey(): string {
     const { bytes, keyStart } = this.row;
     if (this.#urlKeyEnd - keyStart <= URL_KEY_HEAD) return bytes.toString('latin1', keyStart, this.#urlKeyEnd);
-    return bytes.toString('latin1', keyStart, keyStart + URL_KEY_HEAD) + this.rareText(Rare.urlKeyTail);
+    return bytes.toString('latin1', keyStart, keyStart + URL_KEY_HEAD) + this.#rareText(Rare.urlKeyTail);
   }
 
   hasUrlKeyOf(other: StoredCapture): boolean {
@@ -141,10 +141,40 @@ export class StoredCapture {
 
   /** The media type, or `-`. */
   get mime(): string {
-    return this.mimeId === OTHER_MEDIA_TYPE ? this.#sizedText(this.#shapeAt + 2) : MEDIA_TYPES[this.mimeId].text;
+    return this.#mimeId === OTHER_MEDIA_TYPE ? this.#sizedText(this.#shapeAt + 2) : MEDIA_TYPES[this.#mimeId].text;
   }
 
-  get digestForm(): number {
+  /** Cheaper than `mime`, and equal for two captures only if their media types are. */
+  get mimeIdentity(): number | string {
+    return this.#mimeId === OTHER_MEDIA_TYPE ? this.mime : this.#mimeId;
+  }
+
+  /** Writes the media type if it is a common one, which no format need escape. Otherwise it gives false. */
+  writeCommonMime(out: ByteWriter): boolean {
+    if (this.#mimeId === OTHER_MEDIA_TYPE || this.#mimeId === NO_MEDIA_TYPE) return false;
+    MEDIA_TYPES[this.#mimeId].writeTo(out);
+    return true;
+  }
+
+  get isRevisit(): boolean {
+    return this.#mimeId === REVISIT;
+  }
+
+  get hasDigest(): boolean {
+    return this.#digestForm !== DigestForm.none;
+  }
+
+  /** Whether its digest is a SHA-1 in base 32, which no format need escape. */
+  get hasPlainDigest(): boolean {
+    return this.#digestForm === DigestForm.sha1;
+  }
+
+  /** Whether it has only the usual fields: none of its text needs escaping, and it has no redirect or robot flags. */
+  get isOrdinary(): boolean {
+    return !this.#hasRareFields && this.#mimeId !== OTHER_MEDIA_TYPE && !this.urlMayHoldBlanks && this.hasPlainDigest;
+  }
+
+  get #digestForm(): number {
     return (this.#shape & Shape.digestForm) >> DIGEST_FORM_SHIFT;
   }
 
@@ -155,7 +185,7 @@ export class StoredCapture {
   }
 
   writeDigest(out: ByteWriter): void {
-    unpackDigest(this.digestForm, this.row.bytes, this.#digestAt, out);
+    unpackDigest(this.#digestForm, this.row.bytes, this.#digestAt, out);
   }
 
   /** The record's length, or `ABSENT`. */
@@ -170,22 +200,49 @@ export class StoredCapture {
 
   /** The record's offset, or `ABSENT`. */
   get offset(): number {
-    if (!this.isLocated) return this.rareNumber(Rare.offset);
+    if (!this.isLocated) return this.#rareNumber(Rare.offset);
     return readOffset(this.row.bytes, this.#offsetOrHashStart, this.#offsetOrHashEnd);
   }
 
-  get hasRareFields(): boolean {
+  /** Text that a capture lacks is empty, and a number `ABSENT`. */
+  get redirect(): string {
+    return this.#rareText(Rare.redirect);
+  }
+
+  get robotflags(): string {
+    return this.#rareText(Rare.robotflags);
+  }
+
+  /** The further members of its CDXJ line, as JSON without the braces. */
+  get extraFields(): string {
+    return this.#rareText(Rare.extra);
+  }
+
+  /** Where a revisit's own line said that its original is. */
+  get originalFilename(): string {
+    return this.#rareText(Rare.originalFilename);
+  }
+
+  get originalLength(): number {
+    return this.#rareNumber(Rare.originalLength);
+  }
+
+  get originalOffset(): number {
+    return this.#rareNumber(Rare.originalOffset);
+  }
+
+  get #hasRareFields(): boolean {
     return (this.#shape & Shape.hasRare) !== 0;
   }
 
   /** One of the text fields in `Rare`, or the empty string. */
-  rareText(field: number): string {
+  #rareText(field: number): string {
     const at = this.#findRare(field);
     return at < 0 ? '' : this.#sizedText(at);
   }
 
   /** One of the numbers in `Rare`, or `ABSENT`. */
-  rareNumber(field: number): number {
+  #rareNumber(field: number): number {
     const at = this.#findRare(field);
     return at < 0 ? ABSENT : readVarint(this.row.bytes, at);
   }
@@ -200,15 +257,15 @@ export class StoredCapture {
       status,
       digest,
       mime: mime === '-' ? '' : mime,
-      redirect: this.rareText(Rare.redirect),
-      robotflags: this.rareText(Rare.robotflags),
+      redirect: this.redirect,
+      robotflags: this.robotflags,
       length: given(this.length),
       offset: given(this.offset),
       filename: this.file?.text ?? '',
-      originalLength: given(this.rareNumber(Rare.originalLength)),
-      originalOffset: given(this.rareNumber(Rare.originalOffset)),
-      originalFilename: this.rareText(Rare.originalFilename),
-      extra: this.rareText(Rare.extra),
+      originalLength: given(this.originalLength),
+      originalOffset: given(this.originalOffset),
+      originalFilename: this.originalFilename,
+      extra: this.extraFields,
     };
   }
 
@@ -224,7 +281,7 @@ export class StoredCapture {
   }
 
   #findRare(field: number): number {
-    if (!this.hasRareFields) return -1;
+    if (!this.#hasRareFields) return -1;
     const { bytes } = this.row;
     let at = varintEnd(bytes, this.#lengthAt);
     const present = bytes[at++];

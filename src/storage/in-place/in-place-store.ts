@@ -1,4 +1,3 @@
-import { SpinifexError } from '../../base/errors.ts';
 import { policyIn, ruleIn } from '../../formats/outbackcdx/access-json.ts';
 import { type Family, rowOf } from '../../formats/outbackcdx/write-batch.ts';
 import { boundedUrlKey, URL_KEY_HEAD } from '../captures/capture-key.ts';
@@ -9,20 +8,15 @@ import {
   type Key,
   type KeyRange,
   keyOf,
+  type ReadableStore,
   type Row,
   type Scan,
   type Space,
-  type Store,
   startingWith,
   successor,
   valueIn,
 } from '../store.ts';
-import { TranslatedScan } from './translated-scan.ts';
-
-export function readOnlyRefusal(): SpinifexError {
-  const advice = 'Convert it with "spinifex migrate OLD_DIR NEW_DIR", and serve NEW_DIR';
-  return new SpinifexError('incompatible', `OutbackCDX's data directory is served read-only. ${advice}`);
-}
+import { RowTranslator, TranslatedScan } from './translated-scan.ts';
 
 interface Counterpart {
   readonly family: Family;
@@ -40,7 +34,9 @@ const COUNTERPARTS: Readonly<Record<string, Counterpart | undefined>> = {
 };
 
 /** An OutbackCDX collection, seen as a store of ours. */
-export class InPlaceStore implements Store {
+export class InPlaceStore implements ReadableStore {
+  readonly traits = { hasFileDictionary: false, movesAliasedCaptures: true };
+  readonly #translator = new RowTranslator();
   readonly database: ForeignDatabase;
 
   static async open(folder: string, maxOpenFiles: number): Promise<InPlaceStore> {
@@ -65,7 +61,7 @@ export class InPlaceStore implements Store {
 
   /** Outside the captures, a range must lie within one kind of record. */
   scan(space: Space, range: KeyRange): Scan {
-    if (space === 'captures') return new TranslatedScan(this.database, range);
+    if (space === 'captures') return new TranslatedScan(this.database, this.#translator, range);
     const { from = 'f', below } = range;
     const [kind] = from;
     const counterpart = COUNTERPARTS[`${space} ${kind}`];
@@ -87,13 +83,6 @@ export class InPlaceStore implements Store {
       close: () => rows.close(),
     };
   }
-
-  write = refuse;
-  writeEach = refuse;
-  compact = refuse;
-  checkpoint = refuse;
-
-  async flush(): Promise<void> {}
 
   revision(): number {
     return 0;
@@ -118,8 +107,4 @@ export class InPlaceStore implements Store {
   async close(): Promise<void> {
     this.database.close();
   }
-}
-
-async function refuse(): Promise<never> {
-  throw readOnlyRefusal();
 }

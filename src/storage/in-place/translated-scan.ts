@@ -17,10 +17,6 @@ import type { ForeignDatabase } from '../rocksdb/foreign.ts';
 import { RowPacker } from '../row-packer.ts';
 import { includes, type Key, type KeyRange, keyOf, type Row, type Scan, startingWith } from '../store.ts';
 
-const reader = new RecordReader();
-const packer = new RowPacker();
-const [key, value] = [new ByteWriter(), new ByteWriter()];
-const files = new Map<string, Phrase>();
 const MOST_FILES = 10_000;
 
 interface Translated {
@@ -29,30 +25,38 @@ interface Translated {
   readonly group: string;
 }
 
-/** There is no dictionary, so a row brings its file's name, and a hash of that stands in for the id. */
-function translate(foreign: Row): Translated | undefined {
-  if (!reader.read(foreign)) return undefined;
-  const { capture, urlKey } = reader;
-  const { view, filename } = capture;
-  key.length = value.length = 0;
-  writeUrlTimeKey(urlKey, capture.timestamp, key);
-  const groupLength = urlKey.length > URL_KEY_HEAD ? URL_KEY_HEAD : key.length;
-  const hash = (seed: number): number => hashBytes(view, filename.start, filename.end, seed);
-  writeVarint(key, filename.isEmpty ? 0 : (hash(1) >>> 12) * 2 ** 32 + (hash(2) >>> 0) + 1);
-  writeOffsetOrHash(capture, key);
-  writeValue(capture, urlKey, value);
-  const row = {
-    ...packer.pack(key.view, key.length, value.view, value.length),
-    file: fileNamed(capture.text(filename)),
-  };
-  const text = keyOf(row);
-  return { row, key: text, group: text.slice(0, groupLength) };
-}
+/** Turns one collection's records into rows of ours. */
+export class RowTranslator {
+  readonly #reader = new RecordReader();
+  readonly #packer = new RowPacker();
+  readonly #key = new ByteWriter();
+  readonly #value = new ByteWriter();
+  readonly #files = new Map<string, Phrase>();
 
-function fileNamed(name: string): Phrase | undefined {
-  if (files.size > MOST_FILES) files.clear();
-  if (name && !files.has(name)) files.set(name, new Phrase(name));
-  return files.get(name);
+  /** There is no dictionary, so a row brings its file's name, and a hash of that stands in for the id. */
+  translate(foreign: Row): Translated | undefined {
+    if (!this.#reader.read(foreign)) return undefined;
+    const { capture, urlKey } = this.#reader;
+    const { view, filename } = capture;
+    const [key, value] = [this.#key, this.#value];
+    key.length = value.length = 0;
+    writeUrlTimeKey(urlKey, capture.timestamp, key);
+    const groupLength = urlKey.length > URL_KEY_HEAD ? URL_KEY_HEAD : key.length;
+    const hash = (seed: number): number => hashBytes(view, filename.start, filename.end, seed);
+    writeVarint(key, filename.isEmpty ? 0 : (hash(1) >>> 12) * 2 ** 32 + (hash(2) >>> 0) + 1);
+    writeOffsetOrHash(capture, key);
+    writeValue(capture, urlKey, value);
+    const packed = this.#packer.pack(key.view, key.length, value.view, value.length);
+    const row = { ...packed, file: this.#fileNamed(capture.text(filename)) };
+    const text = keyOf(row);
+    return { row, key: text, group: text.slice(0, groupLength) };
+  }
+
+  #fileNamed(name: string): Phrase | undefined {
+    if (this.#files.size > MOST_FILES) this.#files.clear();
+    if (name && !this.#files.has(name)) this.#files.set(name, new Phrase(name));
+    return this.#files.get(name);
+  }
 }
 
 /** The start of OutbackCDX's keys in the group that a bound falls in, or the bound itself if it is between groups. */
@@ -78,10 +82,12 @@ function widened(range: KeyRange): KeyRange {
 export class TranslatedScan implements Scan {
   readonly #range: KeyRange;
   readonly #foreign: Scan;
+  readonly #translator: RowTranslator;
   #group: Translated[] = [];
   readonly #ready: Row[] = [];
 
-  constructor(database: ForeignDatabase, range: KeyRange) {
+  constructor(database: ForeignDatabase, translator: RowTranslator, range: KeyRange) {
+    this.#translator = translator;
     this.#range = range;
     this.#foreign = database.scan('default', widened(range));
   }
@@ -93,7 +99,7 @@ export class TranslatedScan implements Scan {
   async read(count: number): Promise<Row[]> {
     while (this.#ready.length === 0 && !this.#foreign.done) {
       for (const row of await this.#foreign.read(count + 1)) {
-        const translated = translate(row);
+        const translated = this.#translator.translate(row);
         if (!translated) continue;
         if (translated.group !== this.#group[0]?.group) this.#endGroup();
         this.#group.push(translated);
@@ -105,7 +111,8 @@ export class TranslatedScan implements Scan {
 
   /** A capture that was written at two index versions is given once. */
   #endGroup(): void {
-    const sorted = this.#group.sort((a, b) => (a.key < b.key !== Boolean(this.#range.reverse) ? -1 : 1));
+    const direction = this.#range.reverse ? -1 : 1;
+    const sorted = this.#group.sort((a, b) => (a.key < b.key ? -direction : direction));
     for (const [index, { row, key }] of sorted.entries()) {
       if (key !== sorted[index - 1]?.key && includes(this.#range, key)) this.#ready.push(row);
     }

@@ -2,7 +2,7 @@ import { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import type { IncomingCapture } from '../../formats/capture.ts';
 import { writeUrlTimeKey } from '../captures/capture-key.ts';
 import { writeOffsetOrHash, writeValue } from '../captures/capture-value.ts';
-import { type AliasChange, ANY_HASH, type BatchHeading, EntryHeader, HEADING_START } from './batch.ts';
+import { type AliasChange, ANY_HASH_LENGTH, type BatchHeading, EntryHeader, HEADING_START } from './batch.ts';
 import { sortEntries } from './entry-sort.ts';
 import { FileNumbers } from './file-numbers.ts';
 
@@ -50,11 +50,11 @@ export class BatchBuilder {
   }
 
   /** Stands for the captures of a URL in one second and one file that have no offset. Only a deletion can say this. */
-  placeless(capture: IncomingCapture, urlKey: ByteWriter): void {
+  withoutOffset(capture: IncomingCapture, urlKey: ByteWriter): void {
     const header = this.#openEntry(urlKey, capture.timestamp);
     this.#entries.byte(0);
     const { view } = this.#entries;
-    view.setUint8(header + EntryHeader.offsetOrHashLength, ANY_HASH);
+    view.setUint8(header + EntryHeader.offsetOrHashLength, ANY_HASH_LENGTH);
     view.setUint32(header + EntryHeader.file, this.#fileNumber(capture));
     view.setUint32(header + EntryHeader.valueLength, 0);
   }

@@ -2,11 +2,13 @@
 // applied as it is. It names files where the store has ids, so it means the same to any collection.
 //
 //   batch: | heading length (4) | heading (JSON) | entry ... |
-//   entry: | stem length (2) | place length (1) | file number (4) | value length (4) | stem | place | value |
+//   entry: | URL-time key's length (2) | offset or hash's length (1) | file number (4) | value's length (4) |
+//          | URL-time key | offset or hash | value |
 
 import { viewOf } from '../../base/bytes/byte-writer.ts';
 import { hashBytes } from '../../base/bytes/words.ts';
 import type { AccessChange } from '../../formats/rules/rule.ts';
+import { HASH_SIZE } from '../captures/capture-key.ts';
 
 export interface AliasChange {
   readonly from: string;
@@ -16,7 +18,7 @@ export interface AliasChange {
   readonly line: number;
 }
 
-/** A place in a primary's history: a frame of a Spinifex server's, or without an epoch a sequence number of OutbackCDX's. */
+/** A position in a primary's history: a frame of a Spinifex server's, or without an epoch a sequence number of OutbackCDX's. */
 export interface SourcePosition {
   readonly sequence: number;
   readonly epoch?: string;
@@ -25,7 +27,7 @@ export interface SourcePosition {
 }
 
 export interface BatchHeading {
-  /** Whether the entries are captures to add or to delete. An entry to delete with no place is a whole second. */
+  /** Whether the entries are captures to add or to delete. */
   readonly action: 'add' | 'delete';
   /** File number 1 is the first of these. Number 0 is no file. */
   readonly files: readonly string[];
@@ -41,8 +43,15 @@ export interface BatchHeading {
 
 /** Where each part of an entry's header is. Persisted. */
 export const EntryHeader = { urlTimeKeyLength: 0, offsetOrHashLength: 2, file: 3, valueLength: 7, size: 11 } as const;
-/** The length of a place that stands for any hash. Persisted. */
-export const ANY_HASH = 1;
+/** In an entry to delete, an offset or hash of this length stands for any hash. Persisted. */
+export const ANY_HASH_LENGTH = 1;
+
+/**
+ * Which captures of its URL and second an entry deletes. A line without a file or an offset has a hash of its CDX11
+ * columns, and then stands for every capture with the `same columns`, whatever further fields those have.
+ */
+type DeletionKind = 'whole second' | 'any without an offset' | 'same columns' | 'one capture';
+
 export const HEADING_START = 4;
 
 /** A batch that has no captures. */
@@ -76,7 +85,7 @@ export class Batch {
   }
 }
 
-/** Steps through entries, giving the places of each one's parts in the batch's bytes. */
+/** Steps through entries, giving where each one's parts are in the batch's bytes. */
 export class EntryCursor {
   file = 0;
   keyStart = 0;
@@ -88,6 +97,13 @@ export class EntryCursor {
   constructor(view: DataView, start: number) {
     this.#view = view;
     this.end = start;
+  }
+
+  get deletionKind(): DeletionKind {
+    const length = this.valueStart - this.offsetOrHashStart;
+    if (length === 0) return 'whole second';
+    if (length === ANY_HASH_LENGTH) return 'any without an offset';
+    return length === HASH_SIZE ? 'same columns' : 'one capture';
   }
 
   next(): boolean {

@@ -16,7 +16,3 @@ export async function onCluster<T>(operation: () => Promise<T>): Promise<T> {
     });
   }
 }
-
-export function belongsToMongo(what: string, way: string): SpinifexError {
-  return new SpinifexError('unsupported', `With --store, ${what} is MongoDB's job. Use ${way}`);
-}

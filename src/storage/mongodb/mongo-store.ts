@@ -1,8 +1,8 @@
 import { Binary, type ClientSession, type Collection, type Db, MongoBulkWriteError } from 'mongodb';
 import { SpinifexError } from '../../base/errors.ts';
 import { quantilesOf } from '../quantiles.ts';
-import type { Key, KeyRange, Scan, Space, Store, Write } from '../store.ts';
-import { belongsToMongo, onCluster } from './failures.ts';
+import { type Key, type KeyRange, OWN_TRAITS, type Scan, type Space, type Store, type Write } from '../store.ts';
+import { onCluster } from './failures.ts';
 import { type Revisions, WATCHED } from './revisions.ts';
 import { MongoScan, type StoredRow } from './scan.ts';
 
@@ -24,6 +24,7 @@ interface Transaction {
 
 /** One MongoDB collection for each key space. Any number of servers may write at once. */
 export class MongoStore implements Store {
+  readonly traits = OWN_TRAITS;
   readonly #database: Db;
   readonly #name: string;
   readonly #revisions: Revisions;
@@ -191,14 +192,6 @@ export class MongoStore implements Store {
   }
 
   property(): undefined {}
-
-  async compact(): Promise<void> {
-    throw belongsToMongo('compaction', 'its compact command');
-  }
-
-  async checkpoint(): Promise<void> {
-    throw belongsToMongo('backing up', 'mongodump or snapshots of the shards');
-  }
 
   async close(): Promise<void> {}
 }

@@ -8,6 +8,7 @@ import {
   type Key,
   type KeyRange,
   type LocalStore,
+  OWN_TRAITS,
   type Scan,
   SPACES,
   type Space,
@@ -97,6 +98,7 @@ export async function rocksEngine(options: RocksOptions): Promise<Engine> {
 
 /** One column family for each key space. */
 class RocksStore implements LocalStore {
+  readonly traits = OWN_TRAITS;
   readonly #families: Record<Space, RocksDatabase>;
   /** The captures' family, which also stands for the database as a whole. */
   readonly #database: RocksDatabase;
@@ -195,6 +197,12 @@ class RocksStore implements LocalStore {
     const error = this.#isClosed ? null : this.#database.getLastError();
     if (!error?.writesDisabled) return undefined;
     return { failure: translateFailure(error), needsReopening: error.severity >= FATAL };
+  }
+
+  get isStalled(): boolean {
+    return ['is-write-stopped', 'actual-delayed-write-rate'].some(
+      (name) => Number(this.property(`rocksdb.${name}`)) > 0,
+    );
   }
 
   resume(): void {

@@ -28,6 +28,10 @@ export interface LostRange extends KeyRange {
   readonly cause: string;
 }
 
+export function lostCaptures(range: KeyRange, cause: string): LostRange {
+  return { space: 'captures', ...range, cause };
+}
+
 const SLICE_ROWS = 1024;
 
 /** Column families get their ids in the order in which the key spaces are first opened. */

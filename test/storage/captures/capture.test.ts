@@ -5,7 +5,6 @@ import { FileNames } from '../../../src/collection/file-names.ts';
 import { applyBatches } from '../../../src/collection/ingest/batch-applier.ts';
 import { ABSENT, IncomingCapture } from '../../../src/formats/capture.ts';
 import { Canonicaliser } from '../../../src/formats/urlkey/canonicaliser.ts';
-import { Rare } from '../../../src/storage/captures/capture-value.ts';
 import { StoredCapture } from '../../../src/storage/captures/stored-capture.ts';
 import { Batch } from '../../../src/storage/journal/batch.ts';
 import { BatchBuilder } from '../../../src/storage/journal/batch-builder.ts';
@@ -42,10 +41,13 @@ async function decode(row) {
     filename: stored.file?.text ?? '',
     length: size(stored.length),
     offset: size(stored.offset),
-    originalLength: size(stored.rareNumber(Rare.originalLength)),
-    originalOffset: size(stored.rareNumber(Rare.originalOffset)),
+    originalLength: size(stored.originalLength),
+    originalOffset: size(stored.originalOffset),
     ...Object.fromEntries(
-      ['redirect', 'robotflags', 'originalFilename', 'extra'].map((name) => [name, stored.rareText(Rare[name])]),
+      ['redirect', 'robotflags', 'originalFilename', 'extra'].map((name) => [
+        name,
+        stored[name === 'extra' ? 'extraFields' : name],
+      ]),
     ),
   };
 }

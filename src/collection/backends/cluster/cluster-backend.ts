@@ -2,47 +2,55 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SpinifexError } from '../../../base/errors.ts';
+import { CaptureTable } from '../../../storage/captures/capture-table.ts';
 import { Batch } from '../../../storage/journal/batch.ts';
 import { readFrames } from '../../../storage/journal/frames.ts';
 import type { Cluster } from '../../../storage/mongodb/cluster.ts';
-import { belongsToMongo } from '../../../storage/mongodb/failures.ts';
 import { LARGEST_VALUE, type MongoStore } from '../../../storage/mongodb/mongo-store.ts';
 import type { Store } from '../../../storage/store.ts';
 import { type Amendment, changesFor } from '../../access/amendment.ts';
 import { readFileId } from '../../file-names.ts';
 import { checkAliases } from '../../ingest/alias-cycles.ts';
 import { applyBatches, applyHeading } from '../../ingest/batch-applier.ts';
+import type { Change } from '../../ingest/change.ts';
 import { sweepSome } from '../../ingest/sweep.ts';
 import { checkFinished, checkFormat, type Format, metaWrite, newFormat, readMeta } from '../../meta.ts';
+import type { Backend, BackendOptions, Capability, CollectionFigures, Writes } from '../backend.ts';
 import { Background } from '../background.ts';
-import { checkCollectionName, isCollectionName, noSuchCollection } from '../data-directory.ts';
-import type { WriterOptions } from '../local/local-backend.ts';
+import { isCollectionName, noSuchCollection } from '../data-directory.ts';
 import type { CollectionHealth } from '../state.ts';
-import type { Change, CollectionStatus, Writer } from '../writer.ts';
 
 const POLL_MS = 200;
 const DAY_MS = 86_400_000;
 /** A load with more aliases than this stores them in several transactions, which have a limit of time. */
 const MOST_ALIASES = 500;
 
+const LEFT_TO_MONGODB: Partial<Record<Capability, [job: string, way: string]>> = {
+  compaction: ['compaction', 'its compact command'],
+  checkpoints: ['backing up', 'mongodump, or snapshots of the shards'],
+  changeFeed: ['replication and backing up', 'its replica sets, change streams and mongodump'],
+};
+
 /**
  * Writes to a cluster that other servers write to as well. Captures need no order among servers.
  * What does, which is file ids, aliases and rules, is changed in exclusive transactions.
  */
-export class ClusterWriter implements Writer {
+export class ClusterBackend implements Backend, Writes {
+  readonly kind = 'cluster';
+  readonly capabilities = { writes: this };
   readonly #cluster: Cluster;
-  readonly #options: WriterOptions;
+  readonly #options: BackendOptions;
   readonly #formats = new Map<string, Format>();
   readonly #jobs: Background;
   readonly #polling: Promise<void>;
   #isClosing = false;
 
-  static async start(cluster: Cluster, options: WriterOptions): Promise<ClusterWriter> {
-    const writer = new ClusterWriter(cluster, options);
+  static async start(cluster: Cluster, options: BackendOptions): Promise<ClusterBackend> {
+    const backend = new ClusterBackend(cluster, options);
     try {
-      for (const name of await writer.list()) writer.#sweep(name);
+      for (const name of await backend.names()) backend.#sweep(name);
     } catch (error) {
-      await writer.close();
+      await backend.close();
       throw error;
     }
     // Other servers on this machine may be spooling in the same folder.
@@ -51,10 +59,10 @@ export class ClusterWriter implements Writer {
       const { mtimeMs } = await stat(join(spool, name)).catch(() => ({ mtimeMs: Infinity }));
       if (Date.now() - mtimeMs > DAY_MS) await rm(join(spool, name), { recursive: true, force: true });
     }
-    return writer;
+    return backend;
   }
 
-  private constructor(cluster: Cluster, options: WriterOptions) {
+  private constructor(cluster: Cluster, options: BackendOptions) {
     this.#cluster = cluster;
     this.#options = options;
     this.#jobs = new Background(options.log);
@@ -75,7 +83,7 @@ export class ClusterWriter implements Writer {
     return this.#options.forget(name);
   }
 
-  async list(): Promise<string[]> {
+  async names(): Promise<string[]> {
     const names = await this.#cluster.names();
     const formats = await Promise.all(
       names.map((name) => this.#formats.get(name) ?? readMeta(this.#cluster.store(name), 'format')),
@@ -83,29 +91,32 @@ export class ClusterWriter implements Writer {
     return names.filter((_, index) => formats[index]);
   }
 
-  async status(): Promise<CollectionStatus[]> {
-    const statusOf = async (name: string): Promise<CollectionStatus> => {
-      const store = this.#cluster.store(name);
-      const jobs = this.#jobs.names.includes(`sweep of ${name}`) ? ['sweep'] : [];
-      return {
-        name,
-        state: 'serving',
-        problem: null,
-        lastBackup: null,
-        isInPlace: false,
-        captures: await store.estimateCount('captures'),
-        bytes: await store.size(),
-        isStalled: false,
-        jobs,
-      };
-    };
-    return Promise.all((await this.list()).map(statusOf));
+  explainLack(capability: Capability): SpinifexError {
+    const [job, way] = LEFT_TO_MONGODB[capability] ?? [];
+    return new SpinifexError('unsupported', `With --store, ${job} is MongoDB's job. Use ${way}`);
+  }
+
+  claims(): boolean {
+    return true;
+  }
+
+  async has(name: string): Promise<boolean> {
+    return (await this.open(name)) !== undefined;
   }
 
   /** MongoDB looks after its own files, so the only fault is that it cannot be reached, which throws. */
-  async faults(): Promise<CollectionHealth[]> {
-    await this.list();
-    return [];
+  async health(): Promise<CollectionHealth[]> {
+    return (await this.names()).map((name) => ({ name, state: 'serving', problem: null }));
+  }
+
+  async figures(): Promise<CollectionFigures[]> {
+    const figuresOf = async (health: CollectionHealth): Promise<CollectionFigures> => {
+      const store = this.#cluster.store(health.name);
+      const jobs = this.#jobs.names.includes(`sweep of ${health.name}`) ? ['sweep'] : [];
+      const [captures, bytes] = [await new CaptureTable(store).estimateCount(), await store.size()];
+      return { ...health, captures, bytes, isStalled: false, jobs, lastBackup: null };
+    };
+    return Promise.all((await this.health()).map(figuresOf));
   }
 
   async reportDamage(_name: string, cause: string): Promise<string> {
@@ -123,9 +134,8 @@ export class ClusterWriter implements Writer {
     return format;
   }
 
-  async checkWritable(name: string): Promise<void> {
-    checkCollectionName(name);
-  }
+  /** Any client may write through any server. */
+  async checkWritable(): Promise<void> {}
 
   async commit(name: string, change: Change): Promise<void> {
     const { engine, directory, indexVersion, fuzzyRules } = this.#options;
@@ -163,8 +173,7 @@ export class ClusterWriter implements Writer {
   }
 
   async checkDroppable(name: string): Promise<void> {
-    checkCollectionName(name);
-    if (!(await this.open(name))) throw noSuchCollection(name);
+    if (!(await this.has(name))) throw noSuchCollection(name);
   }
 
   async drop(name: string): Promise<void> {
@@ -180,26 +189,12 @@ export class ClusterWriter implements Writer {
     });
   }
 
-  compact = refusal('compaction', 'its compact command');
-  checkpoint = refusal('backing up', 'mongodump, or snapshots of the shards');
-  checkCheckpointable = this.checkpoint;
-  noteBackup = this.checkpoint;
-  position = refusal('replication and backing up', 'its replica sets, change streams and mongodump');
-  changes = this.position;
-  forgetHistory = this.position;
-
-  async stopWaiting(): Promise<void> {}
-
   async close(): Promise<void> {
     this.#isClosing = true;
     await Promise.all(this.#jobs.names.map((name) => this.#jobs.finished(name)));
     await this.#cluster.close();
     await this.#polling;
   }
-}
-
-function refusal(what: string, way: string): () => Promise<never> {
-  return () => Promise.reject(belongsToMongo(what, way));
 }
 
 async function* batchesOf(change: Change): AsyncGenerator<Batch> {

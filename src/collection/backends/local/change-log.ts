@@ -6,22 +6,7 @@ import { type Frame, sizeOf } from '../../../storage/journal/frames.ts';
 import type { Journal, Retention } from '../../../storage/journal/journal.ts';
 import type { Store, Write } from '../../../storage/store.ts';
 import { metaWrite, readMeta } from '../../meta.ts';
-
-export interface ChangesRequest {
-  readonly after: SourcePosition;
-  /** No further frame is added once there are this many bytes. */
-  readonly size: number;
-  /** How long to wait if there is nothing yet. */
-  readonly waitSeconds: number;
-}
-
-export interface Changes {
-  /** The frames that follow the position, all of one epoch. */
-  readonly frames: readonly Frame[];
-  readonly epoch: string;
-  /** The number of the last frame that there is. */
-  readonly head: number;
-}
+import type { Changes, ChangesRequest } from '../backend.ts';
 
 const MOST_EPOCHS = 1000;
 /** How long history is held for a secondary that has just asked for it. */

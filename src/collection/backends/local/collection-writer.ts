@@ -7,14 +7,15 @@ import { writeHead } from '../../../storage/journal/head.ts';
 import { Journal, type Retention } from '../../../storage/journal/journal.ts';
 import type { Spooled } from '../../../storage/journal/spool.ts';
 import type { Survey } from '../../../storage/journal/survey.ts';
-import type { LocalStore } from '../../../storage/store.ts';
+import type { LocalStore, Stoppage } from '../../../storage/store.ts';
 import { type Amendment, changesFor } from '../../access/amendment.ts';
 import { checkAliases, type Scratch } from '../../ingest/alias-cycles.ts';
 import { planBatches } from '../../ingest/batch-applier.ts';
+import type { Change } from '../../ingest/change.ts';
 import { forgetSwept, sweepSome } from '../../ingest/sweep.ts';
 import { type Format, metaWrite, readMeta } from '../../meta.ts';
 import { Background } from '../background.ts';
-import type { Change } from '../writer.ts';
+import type { OpenCollection, Recovery } from '../supervisor.ts';
 import { ChangeLog } from './change-log.ts';
 
 const MIB = 1024 * 1024;
@@ -35,7 +36,8 @@ export interface WriterSetup {
 }
 
 /** Gives the changes to one collection their order: each goes to the journal, and then to the store. */
-export class CollectionWriter {
+export class CollectionWriter implements OpenCollection, Recovery {
+  readonly recovery: Recovery = this;
   readonly format: Format;
   readonly store: LocalStore;
   readonly changeLog: ChangeLog;
@@ -85,6 +87,10 @@ export class CollectionWriter {
   /** The last frame that readers can see. */
   get applied(): number {
     return this.#applied;
+  }
+
+  get stoppage(): Stoppage | undefined {
+    return this.store.stoppage;
   }
 
   get hasHiddenTakedown(): boolean {

@@ -1,12 +1,6 @@
-import type { Engine } from '../../../storage/store.ts';
-import type { DataDirectory } from '../data-directory.ts';
+import type { Workspace } from '../workspace.ts';
 import { CollectionWriter, type WriterSetup } from './collection-writer.ts';
 import { type Check, inspectCollection } from './inspection.ts';
-
-export interface Workspace extends Pick<WriterSetup, 'retention' | 'log'> {
-  readonly directory: DataDirectory;
-  readonly engine: Engine;
-}
 
 export interface Opening extends Pick<WriterSetup, 'onFailure'> {
   readonly check?: Check;

@@ -1,14 +1,16 @@
 // Collections are built out of the way and renamed into place, so that a kill leaves a whole one or none.
+
 import { existsSync, lstatSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeFolder, moveFolder, sync } from '../../../base/durable-files.ts';
 import { hasCode, SpinifexError } from '../../../base/errors.ts';
+import { couldBeNewborn } from '../../../storage/rocksdb/folder.ts';
 import { unpark } from '../../../storage/rocksdb/release.ts';
 import { STORE_FOLDER, type Write } from '../../../storage/store.ts';
 import { type DataDirectory, entriesOf, isCollectionName } from '../data-directory.ts';
+import type { Workspace } from '../workspace.ts';
 import { inspectCollection } from './inspection.ts';
-import type { Workspace } from './open-collection.ts';
 
 export function checkVacant(directory: DataDirectory, name: string): void {
   if (directory.occupantOf(name) === 'nothing') return;
@@ -96,10 +98,7 @@ export async function finishMoves({ directory, log }: Workspace): Promise<void> 
 export async function isHalfMade({ directory, engine }: Workspace, name: string): Promise<boolean> {
   const folder = directory.folderOf(name);
   if (entriesOf(folder)?.join() !== STORE_FOLDER) return false;
-  const files = entriesOf(join(folder, STORE_FOLDER)) ?? [];
-  const isCheckpoint = files.some((file) => file.startsWith('MANIFEST')) && !files.includes('LOCK');
-  const tables = files.filter((file) => /\.(?:sst|blob)$/.test(file));
-  if (isCheckpoint || tables.length > (files.includes('LOCK') ? 1 : 0)) return false;
+  if (!couldBeNewborn(entriesOf(join(folder, STORE_FOLDER)) ?? [])) return false;
   return inspectCollection(engine, folder).then(
     () => false,
     (error) => hasCode(error, 'damaged'),

@@ -1,0 +1,120 @@
+import { noticePassingFault, SpinifexError } from '../../base/errors.ts';
+import { CaptureTable } from '../../storage/captures/capture-table.ts';
+import type { BackendOptions, CollectionFigures } from './backend.ts';
+import { isCollectionName, noSuchCollection, type Occupant } from './data-directory.ts';
+import type { CollectionHealth } from './state.ts';
+import { type OpenCollection, Supervisor, type SupervisorSetup } from './supervisor.ts';
+
+type OwnSetup<Open> = Pick<SupervisorSetup<Open>, 'isFollowed' | 'remedy' | 'open'>;
+
+/** The supervisors of the collections that one program has written in a data directory. */
+export class Supervisors<Open extends OpenCollection> {
+  readonly #options: BackendOptions;
+  readonly #occupant: Occupant;
+  readonly #setupOf: (name: string) => OwnSetup<Open>;
+  readonly #byName = new Map<string, Promise<Supervisor<Open>>>();
+  /** The collections that are being dropped or replaced. */
+  readonly #leaving = new Set<string>();
+
+  constructor(options: BackendOptions, occupant: Occupant, setupOf: (name: string) => OwnSetup<Open>) {
+    this.#options = options;
+    this.#occupant = occupant;
+    this.#setupOf = setupOf;
+  }
+
+  get isEmpty(): boolean {
+    return this.#byName.size === 0;
+  }
+
+  has(name: string): boolean {
+    if (this.#byName.has(name)) return true;
+    return isCollectionName(name) && this.#options.directory.occupantOf(name) === this.#occupant;
+  }
+
+  /** A damaged collection is among them even while its folder is away. */
+  async names(): Promise<string[]> {
+    const present = this.#options.directory.possibleNames().filter((name) => this.has(name));
+    const damaged = (await this.started()).map(({ health }) => health).filter(({ state }) => state === 'damaged');
+    return [...new Set([...present, ...damaged.map(({ name }) => name)])].sort();
+  }
+
+  /** Opens the collection if that has not been tried. `prepare` runs first, and no other call overlaps it. */
+  async get(name: string, prepare?: () => Promise<void>): Promise<Supervisor<Open>> {
+    if (this.#leaving.has(name))
+      throw new SpinifexError('unavailable', `Collection ${name} is being dropped or replaced`);
+    let supervisor = this.#byName.get(name);
+    if (!supervisor) {
+      supervisor = this.#start(name, prepare).catch((error) => {
+        this.#byName.delete(name);
+        throw noticePassingFault(error);
+      });
+      this.#byName.set(name, supervisor);
+    }
+    return supervisor;
+  }
+
+  async #start(name: string, prepare: (() => Promise<void>) | undefined): Promise<Supervisor<Open>> {
+    const { directory, log, forget, doubtRules } = this.#options;
+    await prepare?.();
+    return Supervisor.start({
+      ...this.#setupOf(name),
+      name,
+      folder: directory.databaseOf(name),
+      log,
+      forget: () => forget(name),
+      doubtRules: (inDoubt) => doubtRules(name, inDoubt),
+    });
+  }
+
+  /** Those that are running now. */
+  async started(): Promise<Supervisor<Open>[]> {
+    const settled = await Promise.allSettled(this.#byName.values());
+    return settled.flatMap((one) => (one.status === 'fulfilled' ? [one.value] : []));
+  }
+
+  /** One for each collection, also for those that have been put in the directory since the start. */
+  async all(): Promise<Supervisor<Open>[]> {
+    const all: Supervisor<Open>[] = [];
+    for (const name of await this.names()) {
+      const supervisor = this.has(name) && (await this.get(name).catch(() => undefined));
+      if (supervisor) all.push(supervisor);
+    }
+    return all;
+  }
+
+  async health(): Promise<CollectionHealth[]> {
+    return (await this.all()).map(({ health }) => health);
+  }
+
+  async reportDamage(name: string, cause: string, requestBegan: number): Promise<string> {
+    const supervisor = await this.#byName.get(name);
+    return supervisor?.onDamage(new SpinifexError('damaged', cause), requestBegan).message ?? cause;
+  }
+
+  /** Closes a collection for some work on its folder. Whatever has the name afterwards is opened when it is wanted. */
+  async whileClosed<T>(name: string, work: () => Promise<T>): Promise<T> {
+    if (this.#leaving.has(name)) throw noSuchCollection(name);
+    this.#leaving.add(name);
+    try {
+      const supervisor = await this.#byName.get(name)?.catch(() => undefined);
+      await supervisor?.close();
+      this.#byName.delete(name);
+      return await work();
+    } finally {
+      this.#leaving.delete(name);
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const supervisor of await this.started()) await supervisor.close();
+  }
+}
+
+/** The figures that any collection has. One that is not open counts as empty. */
+export async function basicFigures({ health, current }: Supervisor<OpenCollection>): Promise<CollectionFigures> {
+  const store = current?.store;
+  const [captures = 0, bytes = 0] = store
+    ? await Promise.all([new CaptureTable(store).estimateCount(), store.size()])
+    : [];
+  return { ...health, captures, bytes, isStalled: false, jobs: [], lastBackup: null };
+}

@@ -1,0 +1,76 @@
+import { secondsOf } from '../../base/timestamp.ts';
+import type { TablePosition } from '../../storage/captures/capture-table.ts';
+import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
+import { type VisibilityFilter, visibilityFilterOf } from '../access/visibility.ts';
+import type { Collection } from '../collection.ts';
+import type { ReadContext, VisibleCaptures } from './capture-source.ts';
+import type { Plan } from './plan.ts';
+import type { Order, Query } from './query.ts';
+import { RevisitResolver } from './revisits.ts';
+
+/** One collection's captures for a query. Each passes its bounds and the access rules, and then has its original found. */
+export class CollectionCaptures implements VisibleCaptures {
+  cutAt: TablePosition | undefined;
+  readonly #collection: Collection;
+  readonly #plan: Plan;
+  readonly #keepVisible: VisibilityFilter;
+  readonly #revisits: RevisitResolver | undefined;
+  readonly #countWithinCap: (captures: readonly StoredCapture[]) => number;
+
+  constructor(collection: Collection, plan: Plan, query: Query, { accessPoint, scanCap, pace }: ReadContext) {
+    this.#collection = collection;
+    this.#plan = plan;
+    this.#keepVisible = visibilityFilterOf(collection, accessPoint, query.urlKey);
+    if (query.resolveRevisits) this.#revisits = new RevisitResolver(collection, plan.group, this.#keepVisible, pace);
+    this.#countWithinCap = capCounter(query.order, scanCap);
+  }
+
+  get done(): boolean {
+    return this.#plan.scan.done || this.cutAt !== undefined;
+  }
+
+  async read(count: number): Promise<StoredCapture[]> {
+    const scanned = await this.#plan.scan.read(count);
+    const [firstPastCap] = scanned.splice(this.#countWithinCap(scanned));
+    this.cutAt = firstPastCap?.key;
+    return this.#admit(scanned);
+  }
+
+  async readAt(position: TablePosition): Promise<StoredCapture[]> {
+    const capture = await this.#collection.captures.at(position);
+    return this.#admit(capture ? [capture] : []);
+  }
+
+  async #admit(scanned: StoredCapture[]): Promise<StoredCapture[]> {
+    const { inBounds, group } = this.#plan;
+    const matching = inBounds ? scanned.filter(inBounds) : scanned;
+    if (group) for (const capture of matching) capture.listedUnder = group.target;
+    const visible = await this.#keepVisible(matching);
+    if (this.#revisits) await this.#revisits.resolve(visible);
+    return visible;
+  }
+
+  nameFiles(captures: readonly StoredCapture[]): Promise<void> {
+    return this.#collection.files.fill(captures);
+  }
+
+  close(): void {
+    this.#plan.scan.close();
+    this.#revisits?.close();
+  }
+}
+
+/** Gives a function that is shown each slice of a scan, and says how many of its captures are within the cap. */
+function capCounter(order: Order, cap: number): (captures: readonly StoredCapture[]) => number {
+  if (cap === Infinity) return (captures) => captures.length;
+  const centre = typeof order === 'string' ? -Infinity : secondsOf(order.closest);
+  const scanned = { earlier: 0, later: 0 };
+  return (captures) => {
+    for (const [index, { timestamp }] of captures.entries()) {
+      const side = secondsOf(timestamp) < centre ? 'earlier' : 'later';
+      scanned[side]++;
+      if (scanned[side] > cap) return index;
+    }
+    return captures.length;
+  };
+}

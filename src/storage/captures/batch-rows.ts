@@ -1,0 +1,117 @@
+// The writing half of CaptureTable. A batch's entries name their files, and rows have the files' ids instead.
+import { ByteWriter } from '../../base/bytes/byte-writer.ts';
+import { writeVarint } from '../../base/bytes/varint.ts';
+import type { Batch, EntryCursor } from '../journal/batch.ts';
+import { type Key, keyOf, type ReadableStore, slicesOf, startingWith, type Write } from '../store.ts';
+import { boundedUrlKey, type IndexVersion, parseUrlTimeKey, urlTimeKeyOf } from './capture-key.ts';
+import { StoredCapture } from './stored-capture.ts';
+
+/** The id of each file that a batch names, by its number there. Number 0 is no file, and has the id 0. */
+export type FileIds = readonly number[];
+
+/** Follows a URL key's aliases to their end. */
+type FinalTargetOf = (urlKey: string) => Promise<string>;
+
+const LARGEST_ARENA = 64 * 1024;
+/** A file's id and a length byte take less than this. */
+const LOCATOR_ROOM = 16;
+
+export class BatchRows {
+  readonly #store: ReadableStore;
+  readonly #isOnePerSecond: boolean;
+  /** Holds the bytes that are put together here. A full one is left to the garbage collector, so they never change. */
+  #arena: ByteWriter | undefined;
+
+  constructor(store: ReadableStore, indexVersion: IndexVersion) {
+    this.#store = store;
+    this.#isOnePerSecond = indexVersion === 3;
+  }
+
+  /** The writes are made as they are taken, so that few of them are alive at once. */
+  *additions(batch: Batch, fileIds: FileIds): Generator<Write> {
+    const { buffer, byteOffset } = batch.bytes;
+    for (const entry = batch.entries(); entry.next(); ) {
+      const fileId = fileIds[entry.file];
+      if (this.#isOnePerSecond) {
+        const key = batch.bytes.subarray(entry.keyStart, entry.offsetOrHashStart);
+        yield { space: 'captures', key, value: this.#valueWithLocator(batch, entry, fileId) };
+      } else {
+        const value = new Uint8Array(buffer, byteOffset + entry.valueStart, entry.end - entry.valueStart);
+        yield { space: 'captures', key: this.#keyWithLocator(batch, entry, fileId), value };
+      }
+    }
+  }
+
+  /** Whether adding a capture would replace a different one, as it does in the same second at index version 3. */
+  async wouldCrowd(urlKey: string, timestamp: number): Promise<boolean> {
+    if (!this.#isOnePerSecond) return false;
+    return (await this.#store.get('captures', urlTimeKeyOf(boundedUrlKey(urlKey), timestamp))) !== undefined;
+  }
+
+  /** A file that the collection does not know has no id. */
+  async deletions(batch: Batch, fileIds: readonly (number | undefined)[], targetOf: FinalTargetOf): Promise<Write[]> {
+    const writes: Write[] = [];
+    for (const entry = batch.entries(); entry.next(); ) {
+      const second = await secondToDelete(batch, entry, targetOf);
+      for (const key of await this.#keysToDelete(batch, entry, second, fileIds[entry.file]))
+        writes.push({ space: 'captures', key });
+    }
+    return writes;
+  }
+
+  async #keysToDelete(batch: Batch, entry: EntryCursor, second: Key, fileId: number | undefined): Promise<Key[]> {
+    if (this.#isOnePerSecond) return [second];
+    const kind = entry.deletionKind;
+    if (kind === 'whole second') return this.#keysStartingWith(second);
+    if (fileId === undefined) return [];
+    const locatorStart = entry.offsetOrHashStart - entry.keyStart;
+    const key = second + Buffer.from(this.#keyWithLocator(batch, entry, fileId)).toString('latin1', locatorStart);
+    if (kind === 'one capture') return [key];
+    if (kind === 'same columns') return this.#keysStartingWith(key);
+    return this.#keysStartingWith(key.slice(0, -1), (capture) => !capture.isLocated);
+  }
+
+  async #keysStartingWith(start: Key, isDoomed?: (capture: StoredCapture) => boolean): Promise<Key[]> {
+    const keys: Key[] = [];
+    for await (const rows of slicesOf(this.#store.scan('captures', startingWith(start))))
+      for (const row of rows) if (!isDoomed || isDoomed(new StoredCapture(row))) keys.push(keyOf(row));
+    return keys;
+  }
+
+  #keyWithLocator(batch: Batch, entry: EntryCursor, fileId: number): Uint8Array {
+    const arena = this.#arenaFor(batch, entry);
+    const start = arena.length;
+    arena.copyFrom(batch.view, entry.keyStart, entry.offsetOrHashStart);
+    writeVarint(arena, fileId);
+    arena.copyFrom(batch.view, entry.offsetOrHashStart, entry.valueStart);
+    return new Uint8Array(arena.bytes.buffer, start, arena.length - start);
+  }
+
+  #valueWithLocator(batch: Batch, entry: EntryCursor, fileId: number): Uint8Array {
+    const arena = this.#arenaFor(batch, entry);
+    const start = arena.length;
+    arena.byte(0);
+    writeVarint(arena, fileId);
+    arena.copyFrom(batch.view, entry.offsetOrHashStart, entry.valueStart);
+    arena.bytes[start] = arena.length - start - 1;
+    arena.copyFrom(batch.view, entry.valueStart, entry.end);
+    return arena.bytes.subarray(start, arena.length);
+  }
+
+  #arenaFor(batch: Batch, { keyStart, end }: EntryCursor): ByteWriter {
+    const needed = end - keyStart + LOCATOR_ROOM;
+    if (!this.#arena || this.#arena.length + needed > this.#arena.bytes.length)
+      this.#arena = new ByteWriter(Math.max(needed, Math.min(batch.bytes.length, LARGEST_ARENA)));
+    return this.#arena;
+  }
+}
+
+/** A query lists an aliased capture under its target's key, but it is stored under its own. */
+async function secondToDelete({ bytes }: Batch, entry: EntryCursor, targetOf: FinalTargetOf): Promise<Key> {
+  const listed = bytes.toString('latin1', entry.keyStart, entry.offsetOrHashStart);
+  if (entry.end === entry.valueStart) return listed;
+  const ownKey = bytes.toString('latin1', entry.valueStart, entry.end);
+  const { urlKey, timestamp } = parseUrlTimeKey(listed);
+  const isAliased = boundedUrlKey(await targetOf(ownKey)) === urlKey;
+  return isAliased ? urlTimeKeyOf(boundedUrlKey(ownKey), timestamp) : listed;
+}

@@ -1,0 +1,182 @@
+// The one way to the `captures` key space. Callers speak of URL keys, times and captures, and never of stored bytes.
+import type { Batch } from '../journal/batch.ts';
+import {
+  firstRow,
+  type Key,
+  type KeyRange,
+  keyOf,
+  type ReadableStore,
+  type Row,
+  type Scan,
+  slicesOf,
+  startingWith,
+  successor,
+  type Write,
+} from '../store.ts';
+import { BatchRows, type FileIds } from './batch-rows.ts';
+import {
+  boundedUrlKey,
+  type IndexVersion,
+  parseUrlTimeKey,
+  TIMESTAMP_SIZE,
+  URL_KEY_END,
+  URL_KEY_HEAD,
+  urlTimeKeyOf,
+} from './capture-key.ts';
+import { problemWith } from './soundness.ts';
+import { StoredCapture } from './stored-capture.ts';
+
+/** A capture's `key`, or a point between two. It is opaque, but it sorts as the captures do and can be kept. */
+export type TablePosition = Key;
+
+/** The captures of one URL key between two timestamps, both included. */
+export interface HistorySpan {
+  readonly urlKey: string;
+  readonly first: number;
+  readonly last: number;
+  readonly reverse: boolean;
+}
+
+export class CaptureTable {
+  readonly #store: ReadableStore;
+
+  constructor(store: ReadableStore) {
+    this.#store = store;
+  }
+
+  /** Every capture from a position on, read so as not to push look-ups out of the cache. */
+  scanAll(from?: TablePosition): Scan<StoredCapture> {
+    return this.#scan({ from, bulk: true });
+  }
+
+  /** The captures whose URL keys are in a range. If it `isTooFine`, some just outside it come too. */
+  scanUrlKeys(urlKeys: KeyRange, resumeAt?: TablePosition): Scan<StoredCapture> {
+    const { from, below, reverse, bulk } = urlKeys;
+    const isCut = below !== undefined && below.length > URL_KEY_HEAD;
+    const end = isCut ? startingWith(below.slice(0, URL_KEY_HEAD)).below : below;
+    return this.#scan({ from: from?.slice(0, URL_KEY_HEAD), below: end, reverse, bulk }, resumeAt);
+  }
+
+  scanHistory({ urlKey, first, last, reverse }: HistorySpan, resumeAt?: TablePosition): Scan<StoredCapture> {
+    const stored = boundedUrlKey(urlKey);
+    return this.#scan({ from: urlTimeKeyOf(stored, first), below: urlTimeKeyOf(stored, last + 1), reverse }, resumeAt);
+  }
+
+  #scan(range: KeyRange, resumeAt?: TablePosition): Scan<StoredCapture> {
+    return new CaptureScan(this.#store.scan('captures', resumeAt ? restFrom(range, resumeAt) : range));
+  }
+
+  async at(position: TablePosition): Promise<StoredCapture | undefined> {
+    const row = await firstRow(this.#store, 'captures', { from: position, below: successor(position) });
+    return row && new StoredCapture(row);
+  }
+
+  async first(urlKeys: KeyRange = {}): Promise<StoredCapture | undefined> {
+    for await (const [capture] of slicesOf(this.scanUrlKeys(urlKeys), 1)) if (capture) return capture;
+    return undefined;
+  }
+
+  /** A capture that was loaded twice may count twice. */
+  estimateCount(): Promise<number> {
+    return this.#store.estimateCount('captures');
+  }
+
+  /** Without a scan, the starts of URL keys that cut the captures into about `count` runs of equal size, in order. */
+  async splitPoints(count: number): Promise<string[]> {
+    return (await this.#store.quantiles(count)).map(urlKeyStartAt);
+  }
+
+  /** Turns the entries of batches into rows. At index version 3, one replaces any other of its second. */
+  rowsAt(indexVersion: IndexVersion): BatchRows {
+    return new BatchRows(this.#store, indexVersion);
+  }
+
+  /** Counts the captures of a batch that are stored just as it has them, and names one that is not there at all. */
+  async audit(
+    batch: Batch,
+    fileIds: FileIds,
+    indexVersion: IndexVersion,
+  ): Promise<{ intact: number; missing?: string }> {
+    let intact = 0;
+    for (const { key, value } of this.rowsAt(indexVersion).additions(batch, fileIds)) {
+      const position = Buffer.from(key).toString('latin1');
+      const stored = await this.#store.get('captures', position);
+      if (!stored) return { intact, missing: urlKeyStartAt(position) };
+      if (value && stored.equals(value)) intact++;
+    }
+    return { intact };
+  }
+
+  /** Reads every row, and gives each capture that is sound, and what is wrong with each that is not. */
+  async *examine(): AsyncGenerator<{ sound: StoredCapture[]; problems: { urlKey: string; problem: string }[] }> {
+    for await (const rows of slicesOf(this.#store.scan('captures', { bulk: true }))) {
+      const judged = rows.map((row) => ({ row, problem: problemWith(row) }));
+      yield {
+        sound: judged.filter(({ problem }) => !problem).map(({ row }) => new StoredCapture(row)),
+        problems: judged.flatMap(({ row, problem }) => (problem ? { urlKey: urlKeyStartAt(keyOf(row)), problem } : [])),
+      };
+    }
+  }
+
+  /** Tells it from the captures themselves, for when the record of it is lost. */
+  async inferIndexVersion(): Promise<IndexVersion> {
+    const key = (await this.first())?.key;
+    return key && key.length === key.indexOf(URL_KEY_END) + 1 + TIMESTAMP_SIZE ? 3 : 5;
+  }
+}
+
+export function removalOf(capture: StoredCapture): Write {
+  return { space: 'captures', key: capture.key };
+}
+
+/** The position from which a scan goes on after a capture. */
+export function positionAfter(capture: StoredCapture): TablePosition {
+  return successor(capture.key);
+}
+
+/** The URL key at a position, or of a very long one its start. */
+export function urlKeyStartAt(position: TablePosition): string {
+  return position.split(URL_KEY_END, 1)[0];
+}
+
+/** Whether a bound is longer than the table can tell apart, so that captures must be checked one by one. */
+export function isTooFine({ from = '', below = '' }: KeyRange): boolean {
+  return Math.max(from.length, below.length) > URL_KEY_HEAD;
+}
+
+/** Text that sorts as a URL key's captures do in the table. It is the key itself, unless that is very long. */
+export function sortKeyOf(urlKey: string): string {
+  return boundedUrlKey(urlKey);
+}
+
+export function parsePosition(position: TablePosition): { sortKey: string; timestamp: number } {
+  const { urlKey, timestamp } = parseUrlTimeKey(position);
+  return { sortKey: urlKey, timestamp };
+}
+
+/** What is left of a scan when it has come to a position. */
+function restFrom(range: KeyRange, position: TablePosition): KeyRange {
+  if (!range.reverse) return position > (range.from ?? '') ? { ...range, from: position } : range;
+  return range.below === undefined || position < range.below ? { ...range, below: successor(position) } : range;
+}
+
+class CaptureScan implements Scan<StoredCapture> {
+  readonly #rows: Scan<Row>;
+
+  constructor(rows: Scan<Row>) {
+    this.#rows = rows;
+  }
+
+  get done(): boolean {
+    return this.#rows.done;
+  }
+
+  async read(count: number): Promise<StoredCapture[]> {
+    const rows = await this.#rows.read(count);
+    return rows.map((row) => new StoredCapture(row));
+  }
+
+  close(): void {
+    this.#rows.close();
+  }
+}
