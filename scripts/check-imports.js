@@ -4,8 +4,8 @@ import { posix } from 'node:path';
 
 /** A file may import from its own folder and from those after it. */
 const LAYERS = [
-  'cli',
   'index.ts',
+  'cli',
   'server',
   'dashboard',
   'api',

@@ -30,8 +30,8 @@ export async function listen(
     const url = `http://${host.includes(':') ? `[${host}]` : host}:${address.port}`;
     return { url, isExposed: !/^(?:::ffff:)?127\.|^::1$/.test(address.address) };
   } catch (cause) {
-    const place = inheritSocket ? 'the inherited socket' : `${bind} port ${port}`;
-    throw new SpinifexError('unavailable', `Cannot listen on ${place}: ${messageOf(cause)}`, { cause });
+    const where = inheritSocket ? 'the inherited socket' : `${bind} port ${port}`;
+    throw new SpinifexError('unavailable', `Cannot listen on ${where}: ${messageOf(cause)}`, { cause });
   }
 }
 

@@ -110,6 +110,8 @@ export interface LocalStore extends Store {
 export interface Engine<Opened extends Store = LocalStore> {
   /** Opens the store in a collection's folder. Unless it is read-only, that makes an empty one if there is none. */
   open(collectionFolder: string, readOnly?: boolean): Promise<Opened>;
+  /** Ends any threads of its own. Its stores must have been closed. */
+  close(): Promise<void>;
 }
 
 /** Where in a collection's folder its store is. Persisted. */

@@ -1,67 +1,21 @@
-import { availableParallelism } from 'node:os';
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { SpinifexError } from '../../base/errors.ts';
+import { tuneHeaps } from '../../base/threads/heap.ts';
 import type { Settings } from '../../server/settings.ts';
 import { withoutCredentials } from '../../storage/mongodb/failures.ts';
-import { activatedSockets, defaultMaxOpenFiles } from '../machine.ts';
-import { replicationFlags, replicationSettings } from '../replication-settings.ts';
-import { securityFlags, securitySettings } from '../security-settings.ts';
-import { serverFlags } from '../server-flags.ts';
-import { applySettingsFile } from '../settings-file.ts';
-
-/** OutbackCDX's special cases and plug-ins. Ignoring one would change answers without a word. */
-const UNSUPPORTED_VARIABLES = ['PANDORA_HACKS', 'CDX_PLUS_WORKAROUND', 'FILTER_PLUGINS'];
+import { addServerFlags, settingsOf } from '../server-settings.ts';
 
 /** Makes serving what a command does. */
 export function defineServe(command: Command): void {
-  for (const option of [...serverFlags(), ...securityFlags(), ...replicationFlags()]) command.addOption(option);
-  command.option('--config <file>', 'YAML file of these settings, keyed by their long names');
+  addServerFlags(command);
   command.action(() => serve(settingsOf(command, process.env)));
 }
 
-function settingsOf(command: Command, environment: NodeJS.ProcessEnv): Settings {
-  const unsupported = UNSUPPORTED_VARIABLES.find((name) => environment[name] && environment[name] !== '0');
-  if (unsupported)
-    throw new SpinifexError('bad-setting', `Spinifex does not support ${unsupported}. Unset it to start`);
-  if (command.opts().config !== undefined) applySettingsFile(command, command.opts().config);
-  const given = command.opts();
-  if (given.store && given.primary)
-    throw new SpinifexError('bad-setting', 'A server with --store cannot follow a primary. Use spinifex migrate');
-  const dataDir = resolve(given.dataDir);
-  return {
-    bind: given.bind,
-    port: given.port,
-    fd: activatedSockets(environment)[0] ?? (given.inheritSocket ? 0 : undefined),
-    dataDir,
-    store: given.store,
-    contextPath: given.contextPath ?? '',
-    threads: given.threads ?? availableParallelism(),
-    maxOpenFiles: given.maxOpenFiles ?? defaultMaxOpenFiles(dataDir),
-    cacheSize: given.cacheSize,
-    compression: given.compression,
-    indexVersion: given.indexVersion,
-    fuzzyRules: given.fuzzyRules,
-    scanCap: given.scanCap ?? Infinity,
-    maxNumResults: given.maxNumResults,
-    maxLoadSize: given.maxLoadSize,
-    idleTimeout: given.idleTimeout,
-    stopTimeout: given.stopTimeout,
-    cdx14: given.cdx14 ?? environment.CDX14 === '1',
-    omitSelfRedirects: given.omitSelfRedirects ?? false,
-    jsonHeader: given.jsonHeader,
-    verbose: given.verbose ?? false,
-    replayUrl: given.replayUrl,
-    warcBaseUrl: given.warcBaseUrl,
-    serviceWorker: given.serviceWorker,
-    ...securitySettings(given, environment),
-    ...replicationSettings(given, environment),
-  };
-}
-
 async function serve(settings: Settings): Promise<void> {
-  const { startServer } = await import('../../server/server.ts');
-  const server = await startServer(settings);
+  const { runServer } = await import('../../server/server.ts');
+  tuneHeaps();
+  const server = await runServer(settings);
+  // A thread takes the shared socket with it. All that was acknowledged is in the journals.
+  void server.failed.then(() => process.exit(1));
   const stopping = stopSignal();
   const alsoPublic = server.publicUrl ? `\nThe public listener is at ${server.publicUrl}` : '';
   console.log(

@@ -104,5 +104,6 @@ export function memoryEngine(): Engine<MemoryStore> {
       stores.set(folder, store);
       return store;
     },
+    async close() {},
   };
 }

@@ -76,6 +76,7 @@ export async function rocksEngine(options: RocksOptions): Promise<Engine> {
   }
 
   return {
+    close: async () => readAhead?.stop(),
     async open(collectionFolder, readOnly = false) {
       if (!readOnly) mkdirSync(collectionFolder, { recursive: true });
       const path = join(collectionFolder, STORE_FOLDER);

@@ -1,9 +1,10 @@
 // Stepping through RocksDB is half the work of a long scan, and may wait for the disk. Another thread does it.
 
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { viewOf } from '../../base/bytes/byte-writer.ts';
 import { SMALL_YOUNG_GENERATION } from '../../base/threads/heap.ts';
 import { remote } from '../../base/threads/remote.ts';
+import { startWorker } from '../../base/threads/start-worker.ts';
 import type { KeyRange, Row, Scan } from '../store.ts';
 import type { FamilyAddress, ReaderThread, Slab } from './reader-thread.ts';
 
@@ -16,6 +17,7 @@ const RESTART_MS = 5000;
 export class ReadAhead {
   #isStarted = false;
   #reader: ReaderThread | undefined;
+  #worker: Worker | undefined;
   #lastId = 0;
 
   /** Gives nothing while the thread is still starting. */
@@ -29,11 +31,17 @@ export class ReadAhead {
     await this.#reader?.release(path);
   }
 
+  async stop(): Promise<void> {
+    this.#reader = undefined;
+    await this.#worker?.terminate();
+  }
+
   start(): void {
     if (this.#isStarted) return;
     this.#isStarted = true;
     const entry = new URL('./reader-thread.js', import.meta.url);
-    const worker = new Worker(entry, { resourceLimits: SMALL_YOUNG_GENERATION });
+    const worker = startWorker(entry, { resourceLimits: SMALL_YOUNG_GENERATION });
+    this.#worker = worker;
     // It may fail to start, as for want of descriptors. Scans do without it, and a later one tries again.
     const tryLater = (): void => {
       setTimeout(() => {
@@ -42,10 +50,11 @@ export class ReadAhead {
     };
     worker.once('error', tryLater);
     const reader = remote<ReaderThread>(worker);
-    void reader.ping().then(() => {
+    const onStarted = (): void => {
       worker.off('error', tryLater);
       this.#reader = reader;
-    });
+    };
+    reader.ping().then(onStarted, () => {});
   }
 }
 
