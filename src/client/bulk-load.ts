@@ -1,7 +1,8 @@
-import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { SpinifexError } from '../base/errors.ts';
-import { Refusal, type RemoteCollection, reasonOf } from './remote-collection.ts';
+import pRetry from 'p-retry';
+import { hasCode } from '../base/errors.ts';
+import type { Client, LoadResult } from './client.ts';
+import { ClientError } from './client-error.ts';
+import { reasonOf } from './remote-collection.ts';
 
 /** A file's index lines. They can be read again, for another try. */
 export interface IndexSource {
@@ -31,7 +32,7 @@ const LONGEST_PAUSE_MS = 30_000;
 
 /** Posts each file as one load. That is all or nothing and harmless to repeat, so any failure can be tried again. */
 export async function bulkLoad(
-  collection: RemoteCollection,
+  collection: Client,
   sources: readonly IndexSource[],
   options: BulkOptions,
 ): Promise<BulkReport> {
@@ -41,13 +42,12 @@ export async function bulkLoad(
   async function work(): Promise<void> {
     for (const source of queue) {
       try {
-        const [added, ...skipped] = (await postWithRetries(collection, source, options)).trimEnd().split('\n');
-        const [, records] = /^Added (\d+) records/.exec(added) ?? [];
-        if (!records) throw new SpinifexError('incompatible', 'The server did not answer as a CDX server does');
-        report.records += Number(records);
-        report.skippedLines += Number(/\d+/.exec(skipped[0] ?? '') ?? 0);
+        const { records, skippedLines, message } = await loadWithRetries(collection, source, options);
+        report.records += records;
+        report.skippedLines += skippedLines;
         report.loaded++;
-        if (skipped.length > 0) options.onNote(source, skipped.join('\n'));
+        const [, ...notes] = message.split('\n');
+        if (notes.length > 0) options.onNote(source, notes.join('\n'));
       } catch (error) {
         report.failed++;
         options.onNote(source, reasonOf(error));
@@ -60,35 +60,35 @@ export async function bulkLoad(
   return report;
 }
 
-async function postWithRetries(
-  collection: RemoteCollection,
-  source: IndexSource,
-  options: BulkOptions,
-): Promise<string> {
-  for (let attempt = 0; ; attempt++) {
-    let read = 0;
-    const body = source.read((bytes) => {
-      read += bytes;
-      options.onProgress(bytes);
-    });
-    try {
-      return await text(await collection.send('POST', options.skipBadLines ? '?badLines=skip' : '', { body }));
-    } catch (error) {
-      if (attempt === options.retries || !mayPass(error)) throw error;
-      options.onProgress(-read);
-      options.onNote(source, `${reasonOf(error)}. Trying again`);
-      await sleep(Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS));
-    }
+function loadWithRetries(collection: Client, source: IndexSource, options: BulkOptions): Promise<LoadResult> {
+  const { retries, skipBadLines } = options;
+  let bytesRead = 0;
+  function onRead(bytes: number): void {
+    bytesRead += bytes;
+    options.onProgress(bytes);
   }
+  return pRetry(() => collection.load(source.read(onRead), { skipBadLines }), {
+    retries,
+    minTimeout: FIRST_PAUSE_MS,
+    maxTimeout: LONGEST_PAUSE_MS,
+    // This is asked only while there are tries left, so it is also the place to announce one.
+    shouldRetry({ error }) {
+      if (!mayPass(error)) return false;
+      options.onProgress(-bytesRead);
+      bytesRead = 0;
+      options.onNote(source, `${reasonOf(error)}. Trying again`);
+      return true;
+    },
+  });
 }
 
 function isFaultOfFile(error: unknown): boolean {
-  if (error instanceof Refusal) return error.status === 400 || error.status === 413;
-  return error instanceof SpinifexError ? error.code === 'bad-body' : error instanceof Error && 'path' in error;
+  if (error instanceof ClientError) return error.status === 400 || error.status === 413;
+  const cannotBeOpened = error instanceof Error && 'path' in error;
+  return cannotBeOpened || hasCode(error, 'bad-body');
 }
 
 function mayPass(error: unknown): boolean {
-  return error instanceof Refusal
-    ? error.status >= 500 || error.status === 408 || error.status === 429
-    : !isFaultOfFile(error);
+  if (!(error instanceof ClientError)) return !isFaultOfFile(error);
+  return error.code === 'unreachable' || error.status >= 500 || error.status === 408 || error.status === 429;
 }

@@ -1,18 +1,18 @@
-import { json } from 'node:stream/consumers';
-import type { Alias } from '../collection/aliases.ts';
 import { Canonicaliser } from '../formats/urlkey/canonicaliser.ts';
 import { pywbKey, urlOfKey } from '../formats/urlkey/pywb-key.ts';
 import { requestFromKey, urlWithRequest } from '../formats/urlkey/request-key.ts';
+import type { CaptureQuery, Client } from './client.ts';
+import { ClientError } from './client-error.ts';
+import type { Json } from './contract/index.ts';
 import { sortLines } from './line-sort.ts';
 import { linesOf } from './lines.ts';
-import { Refusal, type RemoteCollection } from './remote-collection.ts';
 
 export const EXPORT_FORMATS = ['cdxj', 'cdx', 'dump'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
 export const CDX11_HEADER = ' CDX N b a m s k r M S V g';
-const CDX11_FIELDS = 'urlkey,timestamp,url,mime,status,digest,redirecturl,robotflags,length,offset,filename';
-const ALIASES_A_PAGE = 10_000;
+const ALIASES_A_SLICE = 1024;
+const EVERYTHING: CaptureQuery = { urlkey: '', matchType: 'range' };
 const plain = new Canonicaliser();
 
 export interface ExportOptions {
@@ -23,68 +23,60 @@ export interface ExportOptions {
 }
 
 /** A collection's lines, as Latin-1 text. */
-export async function* exportLines(collection: RemoteCollection, options: ExportOptions): AsyncGenerator<string[]> {
+export async function* exportLines(collection: Client, options: ExportOptions): AsyncGenerator<string[]> {
   const { format } = options;
   if (format === 'dump') {
-    yield* captureLines(collection, 'output=cdxj&fl=*', options);
-    if (!options.url && (await listsAliases(collection))) yield* aliasLines(collection);
+    yield* captureLines(collection, 'full', options);
+    if (!options.url) yield* aliasLines(collection);
     return;
   }
-  async function* rekeyed(): AsyncGenerator<string[]> {
-    if (format === 'cdx') yield [CDX11_HEADER];
-    for await (const lines of captureLines(
-      collection,
-      format === 'cdx' ? `fl=${CDX11_FIELDS}` : 'output=cdxj',
-      options,
-    )) {
-      yield lines.map(format === 'cdx' ? cdxForPywb : cdxjForPywb);
-    }
-  }
-  yield* sortLines(rekeyed());
+  yield* sortLines(linesForPywb(collection, format, options));
 }
 
-/** Follows resume keys, which a server with a scan cap gives. */
+async function* linesForPywb(
+  collection: Client,
+  format: 'cdx' | 'cdxj',
+  options: ExportOptions,
+): AsyncGenerator<string[]> {
+  if (format === 'cdx') yield [CDX11_HEADER];
+  for await (const lines of captureLines(collection, format, options))
+    yield lines.map(format === 'cdx' ? cdxForPywb : cdxjForPywb);
+}
+
 async function* captureLines(
-  collection: RemoteCollection,
-  output: string,
+  collection: Client,
+  format: 'cdx' | 'cdxj' | 'full',
   { url, onCaptures }: ExportOptions,
 ): AsyncGenerator<string[]> {
-  const target = url ? `url=${encodeURIComponent(url)}` : 'urlkey=&matchType=range';
-  for (let resumeKey: string | undefined = ''; resumeKey !== undefined; ) {
-    const path: string = `?${target}&${output}&omitSelfRedirects=false&showResumeKey=true&resumeKey=${resumeKey}`;
-    resumeKey = undefined;
-    for await (const lines of linesOf(await collection.send('GET', path))) {
-      // Unlike a capture, a resume key and the blank line before it hold no space.
-      while (lines.length > 0 && !lines[lines.length - 1].includes(' ')) resumeKey = lines.pop() || resumeKey;
-      onCaptures(lines.length);
-      yield lines;
-    }
+  const query = { ...(url ? { url } : EVERYTHING), omitSelfRedirects: false };
+  for await (const lines of linesOf(collection.download(query, format))) {
+    onCaptures(lines.length);
+    yield lines;
   }
 }
 
-/** An access point and the public listener do not, since that would name blocked URLs. */
-async function listsAliases(collection: RemoteCollection): Promise<boolean> {
-  if (/\/ap\/[^/]+$/.test(collection.url)) return false;
+/** An access point and the public listener have no route for aliases, since it would name blocked URLs. */
+async function* aliasLines(collection: Client): AsyncGenerator<string[]> {
+  if (/\/ap\/[^/]+$/.test(collection.url)) return;
+  let lines: string[] = [];
+  let hasRoute = false;
   try {
-    await json(await collection.send('GET', '/aliases?limit=1'));
-    return true;
+    for await (const alias of collection.aliases()) {
+      hasRoute = true;
+      lines.push(aliasLine(alias));
+      if (lines.length < ALIASES_A_SLICE) continue;
+      yield lines;
+      lines = [];
+    }
   } catch (error) {
-    if (error instanceof Refusal && error.message.startsWith('404 There is no route')) return false;
-    throw error;
+    if (hasRoute || !(error instanceof ClientError && error.status === 404)) throw error;
+    // A collection that has just been dropped gives 404 too. If that is the cause, this fails.
+    await collection.download({ ...EVERYTHING, limit: 0 }, 'cdx').next();
   }
+  yield lines;
 }
 
-async function* aliasLines(collection: RemoteCollection): AsyncGenerator<string[]> {
-  for (let last: string | undefined; ; ) {
-    const path = `/aliases?limit=${ALIASES_A_PAGE}&key=${encodeURIComponent(last ?? '')}`;
-    const page = (await json(await collection.send('GET', path))) as Alias[];
-    yield page.filter(({ alias }) => alias !== last).map(aliasLine);
-    if (page.length < ALIASES_A_PAGE) return;
-    last = page[page.length - 1].alias;
-  }
-}
-
-function aliasLine({ alias, target }: Alias): string {
+function aliasLine({ alias, target }: Json<'Alias'>): string {
   const [from, to] = [urlOfKey(alias), urlOfKey(target)];
   const isFaithful = plain.keyOf(from) === alias && plain.keyOf(to) === target && !from.endsWith('*');
   return isFaithful ? `@alias ${from} ${to}` : `@alias-keys ${alias} ${target}`;

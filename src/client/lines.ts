@@ -1,8 +1,9 @@
 /** The lines of a stream, a chunk's worth at a time. Text is Latin-1, so that it sorts as its bytes do. */
-export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
+export async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string[]> {
   let unfinished = '';
   for await (const chunk of chunks) {
-    const lines = (unfinished + chunk.toString('latin1')).split('\n');
+    const text = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length).toString('latin1');
+    const lines = (unfinished + text).split('\n');
     unfinished = lines.pop() ?? '';
     if (lines.length > 0) yield lines;
   }

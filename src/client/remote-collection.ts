@@ -1,9 +1,10 @@
-import { once } from 'node:events';
-import { type IncomingMessage, request as plainRequest } from 'node:http';
-import { request as secureRequest } from 'node:https';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { messageOf, quote, SpinifexError } from '../base/errors.ts';
+// The binary streams of replication and backups, which are no part of the public `Client`.
+
+import type { IncomingMessage } from 'node:http';
+import { messageOf, SpinifexError } from '../base/errors.ts';
+import { A_COLLECTION, A_SERVER, type Address, addressProblem, parseAddress } from './address.ts';
+import { ClientError } from './client-error.ts';
+import { openRequest, responseTo } from './transport/node.ts';
 
 /** A server's answer other than a success. */
 export class Refusal extends Error {
@@ -24,43 +25,29 @@ export interface Sending {
 
 const LONGEST_REFUSAL = 1000;
 
-/** Takes a URL, or a host and port without the scheme. */
-function parseAddress(address: string): URL | undefined {
-  const text = /^[\w.-]+:\d+(?:\/|$)/.test(address) ? `http://${address}` : address;
-  const url = /^https?:/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
-  return url?.search ? undefined : url;
-}
-
-function badAddress(address: string, wanted: string): SpinifexError {
-  return new SpinifexError('bad-setting', `${quote(address.replace(/\/\/[^/]*@/, '//'))} is not ${wanted}`);
-}
-
 /** A server, ours or OutbackCDX, or a part of one. */
 export class RemoteServer {
   /** Without any user or password, so that it can be logged. */
   readonly url: string;
-  readonly #headers: Record<string, string> = {};
+  readonly #headers: Address['credentials'];
 
   constructor(address: string, token?: string) {
-    const url = parseAddress(address);
-    if (!url) throw badAddress(address, "a server's URL, such as http://localhost:8080");
-    this.url = url.origin + url.pathname.replace(/\/+$/, '');
-    const credentials = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
-    if (token) this.#headers.authorization = `Bearer ${token.trim()}`;
-    else if (url.username) this.#headers.authorization = `Basic ${Buffer.from(credentials).toString('base64')}`;
+    const parsed = parseAddress(address, token);
+    if (!parsed) throw new SpinifexError('bad-setting', addressProblem(address, A_SERVER));
+    this.url = parsed.url;
+    this.#headers = parsed.credentials;
   }
 
   /** Sends a request to a path below the URL. Reading a body that was cut short fails. */
   async send(method: string, path: string, { body, signal, idleSeconds = 0 }: Sending = {}): Promise<IncomingMessage> {
-    const open = this.url.startsWith('https:') ? secureRequest : plainRequest;
-    const request = open(this.url + path, { method, headers: this.#headers, signal, timeout: idleSeconds * 1000 });
+    const request = openRequest(this.url + path, {
+      method,
+      headers: this.#headers,
+      signal,
+      timeout: idleSeconds * 1000,
+    });
     request.on('timeout', () => idleSeconds > 0 && request.destroy(new Error(`No answer for ${idleSeconds} seconds`)));
-    // Once the answer has begun, its stream reports the failure.
-    request.on('error', () => {});
-    const answered = once(request, 'response') as Promise<[IncomingMessage]>;
-    const sent = body ? pipeline(Readable.from(body, { objectMode: false }), request) : Promise.resolve(request.end());
-    // A body that fails also fails the request, but its own reason is the one to give.
-    const [response] = await Promise.race([answered.catch(() => sent.then(() => answered)), sent.then(() => answered)]);
+    const response = await responseTo(request, body);
     if ((response.statusCode ?? 0) < 300) return response;
     const reason = await firstLine(response);
     request.destroy();
@@ -72,8 +59,8 @@ export class RemoteCollection extends RemoteServer {
   readonly name: string;
 
   constructor(address: string, token?: string) {
-    if (!/[^/]/.test(parseAddress(address)?.pathname ?? ''))
-      throw badAddress(address, "a collection's URL, such as http://localhost:8080/demo");
+    if (!parseAddress(address, token)?.hasPath)
+      throw new SpinifexError('bad-setting', addressProblem(address, A_COLLECTION));
     super(address, token);
     this.name = this.url.slice(this.url.lastIndexOf('/') + 1);
   }
@@ -86,15 +73,18 @@ async function firstLine(response: IncomingMessage): Promise<string> {
     text += chunk;
     if (text.includes('\n') || text.length > LONGEST_REFUSAL) break;
   }
-  return (
-    text
-      .split('\n')[0]
-      .slice(0, LONGEST_REFUSAL)
-      .replace(/\p{Cc}/gu, ' ') || String(response.statusMessage)
-  );
+  return lineOf(text) || String(response.statusMessage);
 }
 
-/** Node reports a refused connection to a name with several addresses as an error with no message. */
+/** Another server's words are not trusted to be short, or fit for a terminal. */
+function lineOf(text: string): string {
+  const [line] = text.split('\n', 1);
+  return line.slice(0, LONGEST_REFUSAL).replace(/\p{Cc}/gu, ' ');
+}
+
+/** Why a request failed, in one line. */
 export function reasonOf(error: unknown): string {
+  if (error instanceof ClientError && error.status >= 300) return `${error.status} ${lineOf(error.message)}`;
+  // Node reports a refused connection to a name with several addresses as an error with no message.
   return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }

@@ -1,8 +1,8 @@
-import { json } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { Client } from '../../client/client.ts';
 import { EXPORT_FORMATS, type ExportFormat, exportLines } from '../../client/export.ts';
 import { bytesOf } from '../../client/lines.ts';
-import { RemoteCollection, reasonOf } from '../../client/remote-collection.ts';
+import { reasonOf } from '../../client/remote-collection.ts';
 import { writeOutput } from '../files.ts';
 import { Progress } from '../progress.ts';
 import { oneOf } from '../values.ts';
@@ -36,7 +36,7 @@ export function defineExport(program: Command): void {
 }
 
 async function exportCollection(address: string, { format, url, output }: Flags): Promise<void> {
-  const collection = new RemoteCollection(address, process.env.SPINIFEX_TOKEN);
+  const collection = new Client(address, { token: process.env.SPINIFEX_TOKEN });
   const progress = output === undefined && process.stdout.isTTY ? undefined : new Progress('Exporting', 'captures');
   try {
     await writeOutput(
@@ -55,10 +55,7 @@ async function exportCollection(address: string, { format, url, output }: Flags)
 }
 
 /** An access point has no such route, and its export needs no warning. */
-function hasRules(collection: RemoteCollection): Promise<boolean> {
-  return collection
-    .send('GET', '/access/rules?limit=1')
-    .then(json)
-    .then((rules) => Array.isArray(rules) && rules.length > 0)
-    .catch(() => false);
+async function hasRules(collection: Client): Promise<boolean> {
+  const rules = await collection.rules({ limit: 1 }).catch(() => []);
+  return Array.isArray(rules) && rules.length > 0;
 }

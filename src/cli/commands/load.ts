@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
 import { bulkLoad, type IndexSource } from '../../client/bulk-load.ts';
-import { RemoteCollection } from '../../client/remote-collection.ts';
+import { Client } from '../../client/client.ts';
 import { kindOf, type Naming } from '../../formats/warc/archive-files.ts';
 import { indexFile } from '../../formats/warc/index-lines.ts';
 import { type FoundFile, findFiles, totalSize } from '../files.ts';
@@ -33,7 +33,7 @@ export function defineLoad(program: Command): void {
 
 async function load(url: string, paths: string[], flags: Flags): Promise<void> {
   const { jobs, retries, skipBadLines = false } = flags;
-  const collection = new RemoteCollection(url, process.env.SPINIFEX_TOKEN);
+  const collection = new Client(url, { token: process.env.SPINIFEX_TOKEN });
   const sources = (await findFiles(paths, INDEX_NAME)).map((file) => sourceOf(file, flags));
   const began = performance.now();
   const progress = new Progress('Loading', 'bytes', totalSize(sources));

@@ -1,0 +1,145 @@
+import { json, type Operations, PLAIN_TEXT, plainText } from './operation.ts';
+import { choice, text, whole } from './parameter.ts';
+import { BAD_LINES, PAGE_LIMIT } from './query-parameters.ts';
+
+export const ACCESS_RULES = {
+  listRules: {
+    method: 'GET',
+    path: '/{collection}/access/rules',
+    summary: 'List access rules',
+    role: 'anyone',
+    query: {
+      search: text('Text in a pattern, a message, a comment, a reason or an external id'),
+      sort: choice('The order. By surt, pinned rules come first', ['id', '-id', 'surt', '-surt']),
+      output: choice('The format', ['json', 'csv']),
+      offset: whole('How many to pass over', 0),
+      limit: PAGE_LIMIT,
+    },
+    answers: {
+      200: {
+        description: 'The rules. X-Total-Count says how many were found before offset and limit',
+        content: { 'application/json': 'Rules', 'text/csv': 'text' },
+      },
+    },
+    example: { query: 'sort=surt' },
+  },
+  saveRules: {
+    method: 'POST',
+    path: '/{collection}/access/rules',
+    summary: "Save a rule or a list of them, or import access oracle XML or pywb's .aclj",
+    role: 'rules_edit',
+    query: {
+      badLines: BAD_LINES,
+      defaultAccess: choice("For an .aclj file: pywb's default_access", ['allow', 'block', 'exclude']),
+    },
+    body: { 'application/json': 'RuleDrafts', 'application/xml': 'text', ...PLAIN_TEXT },
+    answers: {
+      200: {
+        description: 'The ids for a list or an import. Empty text for one rule that came with its id',
+        content: { 'application/json': 'SavedRules', ...PLAIN_TEXT },
+      },
+      201: json('The id of one new rule', 'Created'),
+      400: {
+        description: 'What is wrong with the rules, or as text with the request. Nothing was saved',
+        content: { 'application/json': 'RuleProblems', ...PLAIN_TEXT },
+      },
+    },
+    example: { body: { policyId: 1, urlPatterns: ['herbarium.example/staff*'], publicMessage: 'Reading room only' } },
+  },
+  getBlankRule: {
+    method: 'GET',
+    path: '/{collection}/access/rules/new',
+    summary: 'Get a blank rule',
+    role: 'rules_edit',
+    answers: { 200: json('A rule to fill in', 'RuleDraft') },
+  },
+  getRule: {
+    method: 'GET',
+    path: '/{collection}/access/rules/{id}',
+    summary: 'Get a rule',
+    role: 'anyone',
+    answers: { 200: json('The rule', 'Rule') },
+  },
+  deleteRule: {
+    method: 'DELETE',
+    path: '/{collection}/access/rules/{id}',
+    summary: 'Delete a rule',
+    role: 'rules_edit',
+    destroys: 'the whole rule',
+    answers: { 200: plainText('Empty') },
+  },
+  listPolicies: {
+    method: 'GET',
+    path: '/{collection}/access/policies',
+    summary: 'List policies',
+    role: 'anyone',
+    answers: { 200: json('The policies, by id', 'Policies') },
+  },
+  savePolicy: {
+    method: 'POST',
+    path: '/{collection}/access/policies',
+    summary: 'Save a policy',
+    role: 'policies_edit',
+    body: { 'application/json': 'PolicyDraft' },
+    answers: {
+      200: plainText('Empty, for a policy that came with its id'),
+      201: json('The id of a new policy', 'Created'),
+    },
+    example: { body: { name: 'On site', accessPoints: ['onsite', 'staff'] } },
+  },
+  getPolicy: {
+    method: 'GET',
+    path: '/{collection}/access/policies/{id}',
+    summary: 'Get a policy',
+    role: 'anyone',
+    answers: { 200: json('The policy', 'Policy') },
+  },
+  listAccessChanges: {
+    method: 'GET',
+    path: '/{collection}/access/history',
+    summary: 'List every change to a rule or a policy, with who made it and when',
+    role: 'rules_edit',
+    query: {
+      sort: choice('The order', ['default', 'reverse']),
+      after: whole('Only changes with higher numbers', 0),
+      before: whole('Only changes with lower numbers', 0),
+      ruleId: whole('Only changes to this rule', 0),
+      limit: PAGE_LIMIT,
+    },
+    answers: { 200: json('The changes', 'AccessChanges') },
+    example: { query: 'sort=reverse&limit=10' },
+  },
+} as const satisfies Operations;
+
+export const ACCESS_CHECKS = {
+  checkCapture: {
+    method: 'GET',
+    path: '/{collection}/ap/{point}/check',
+    summary: 'Ask whether a capture may be seen',
+    role: 'anyone',
+    exposure: 'filtered',
+    query: { url: text("The capture's URL"), timestamp: text("The capture's time") },
+    answers: { 200: json('The decision', 'Decision') },
+    example: { query: 'url=herbarium.example/plants&timestamp=20200101000000' },
+  },
+  checkCaptures: {
+    method: 'POST',
+    path: '/{collection}/ap/{point}/check',
+    summary: 'Ask whether each of some captures may be seen',
+    role: 'anyone',
+    onlyReads: true,
+    exposure: 'filtered',
+    body: { 'application/json': 'Questions' },
+    answers: { 200: json('A decision for each, in order', 'Decisions') },
+    example: { body: [{ url: 'https://herbarium.example/', timestamp: '20200101000000' }] },
+  },
+  previewRule: {
+    method: 'POST',
+    path: '/{collection}/access/preview',
+    summary: 'Find the captures that a rule would affect, without saving it',
+    role: 'rules_edit',
+    body: { 'application/json': 'RuleDraft' },
+    answers: { 200: json('What it would affect, or what is wrong with it', 'PreviewOutcome') },
+    example: { body: { policyId: 1, urlPatterns: ['herbarium.example/plants*'] } },
+  },
+} as const satisfies Operations;

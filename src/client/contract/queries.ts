@@ -1,0 +1,110 @@
+import { json, type Operations, PLAIN_TEXT, plainText } from './operation.ts';
+import { choice, flag, looseChoice, text, texts, whole } from './parameter.ts';
+import { FIELD_LIST, KEY_PAGE, OUTBACK_QUERY, PAGED_QUERY } from './query-parameters.ts';
+
+export const QUERIES = {
+  findCaptures: {
+    method: 'GET',
+    path: '/{collection}',
+    summary: 'Find captures',
+    role: 'anyone',
+    exposure: 'filtered',
+    query: {
+      ...OUTBACK_QUERY,
+      fl: FIELD_LIST,
+      output: choice('The format', ['text', 'cdx', 'json', 'jsondict', 'cdxj']),
+      header: flag('Whether json starts with a row of names'),
+      q: text("OpenWayback's terms, such as type:urlquery url:example.org. The answer is XML"),
+      count: whole('With q: results a page', 0),
+      start_page: whole('With q: the page, from 1'),
+    },
+    answers: {
+      200: {
+        description: 'The captures, in the format that output or q asks for',
+        content: { ...PLAIN_TEXT, 'application/json': 'CaptureRows', 'text/x-cdxj': 'text', 'application/xml': 'text' },
+      },
+    },
+    example: { query: 'url=herbarium.example&sort=closest&closest=2020&limit=3' },
+  },
+  findCapturesAsWayback: {
+    method: 'GET',
+    path: '/{collection}/wayback',
+    summary: "Find captures as in the Internet Archive's CDX API",
+    role: 'anyone',
+    exposure: 'filtered',
+    query: {
+      ...PAGED_QUERY,
+      sort: choice('The order', ['regular', 'reverse', 'closest']),
+      filter: texts('[field:]REGEX or ~[field:]SUBSTRING; ! negates'),
+      collapse: texts('field or field:WIDTH. Keeps the first of each run of rows'),
+      output: looseChoice('The format', ['text', 'json']),
+      offset: whole('How many to pass over', 0),
+      showDupeCount: flag('Adds how often each digest has come before'),
+      showSkipCount: flag('Adds how many rows collapsing left out after each'),
+      showGroupCount: flag('Adds the size of each collapsed run'),
+      lastSkipTimestamp: flag("With either count: adds the time of the run's last row"),
+    },
+    answers: {
+      200: {
+        description: 'The captures, or the number of pages',
+        content: { ...PLAIN_TEXT, 'application/json': 'WaybackRows' },
+      },
+    },
+    example: { query: 'url=herbarium.example&collapse=digest&limit=3' },
+  },
+  findCapturesAsPywb: {
+    method: 'GET',
+    path: '/{collection}/pywb',
+    summary: "Find captures as in pywb's CDX API",
+    role: 'anyone',
+    exposure: 'filtered',
+    query: {
+      ...PAGED_QUERY,
+      limit: whole('The first so many rows. 0 means all'),
+      reverse: flag('Latest first'),
+      sort: looseChoice('The same as reverse', ['reverse']),
+      filter: texts('[field:]SUBSTRING, =[field:]VALUE or ~[field:]REGEX; ! negates'),
+      output: choice('The format', ['cdxj', 'json', 'text', 'link']),
+      fields: text('The same as fl'),
+    },
+    answers: {
+      200: {
+        description: 'The captures, or as JSON the number of pages',
+        content: {
+          'text/x-cdxj': 'text',
+          'text/x-ndjson': 'text',
+          ...PLAIN_TEXT,
+          'application/link-format': 'text',
+          'application/json': 'PageCount',
+        },
+      },
+    },
+    example: { query: 'url=herbarium.example&closest=2020&limit=3' },
+  },
+  listCaptures: {
+    method: 'GET',
+    path: '/{collection}/captures',
+    summary: 'List captures from a key on',
+    role: 'anyone',
+    exposure: 'filtered',
+    query: KEY_PAGE,
+    answers: { 200: json('The captures', 'CaptureRecords') },
+    example: { query: 'limit=2' },
+  },
+  listAliases: {
+    method: 'GET',
+    path: '/{collection}/aliases',
+    summary: 'List aliases from a key on',
+    role: 'anyone',
+    query: KEY_PAGE,
+    answers: { 200: json('The aliases', 'Aliases') },
+  },
+  getCube: {
+    method: 'GET',
+    path: '/{collection}/cube',
+    summary: 'Count captures by host, media type, status and year',
+    role: 'anyone',
+    exposure: 'filtered',
+    answers: { 200: plainText('Lines of host, media type, status, year, captures and bytes') },
+  },
+} as const satisfies Operations;

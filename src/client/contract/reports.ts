@@ -1,0 +1,74 @@
+import { BYTES, json, type Operations, PLAIN_TEXT, plainText } from './operation.ts';
+import { date, needed, text, whole, wholeBetween } from './parameter.ts';
+import { OUTBACK_QUERY } from './query-parameters.ts';
+
+const PARTITIONS_WANTED = 'give a number from 1 to 1024';
+
+export const REPORTS = {
+  findSeen: {
+    method: 'POST',
+    path: '/{collection}/seen',
+    summary: 'Find the latest capture of each of many URLs',
+    role: 'anyone',
+    onlyReads: true,
+    exposure: 'filtered',
+    query: { since: date('Ignores captures before this date', 'start') },
+    body: { ...PLAIN_TEXT, ...BYTES },
+    answers: { 200: plainText('For each line of the body, a timestamp and a digest, or a dash') },
+    example: { body: 'https://herbarium.example/\nhttps://herbarium.example/new\n' },
+  },
+  listPartitions: {
+    method: 'GET',
+    path: '/{collection}/partitions',
+    summary: 'Cut a collection into key ranges of about equal size',
+    role: 'anyone',
+    exposure: 'filtered',
+    query: {
+      count: needed(wholeBetween('How many ranges, up to 1,024', 1, 1024, PARTITIONS_WANTED), PARTITIONS_WANTED),
+    },
+    answers: { 200: json('The ranges, in order', 'Partitions') },
+    example: { query: 'count=4' },
+  },
+  findTraps: {
+    method: 'GET',
+    path: '/{collection}/traps',
+    summary: 'Find likely crawler traps',
+    role: 'anyone',
+    exposure: 'filtered',
+    query: { ...OUTBACK_QUERY, many: whole('How many URLs of one kind are too many', 2) },
+    answers: { 200: json('What looks like a trap', 'TrapReport') },
+    example: { query: 'url=*.herbarium.example' },
+  },
+  getSummary: {
+    method: 'GET',
+    path: '/{collection}/summary',
+    summary: "Count a query's captures and bytes by year, month, media type, status and host",
+    role: 'anyone',
+    exposure: 'filtered',
+    query: OUTBACK_QUERY,
+    answers: { 200: json('The counts', 'Summary') },
+    example: { query: 'url=*.herbarium.example' },
+  },
+  listFiles: {
+    method: 'GET',
+    path: '/{collection}/files',
+    summary: 'List the indexed files',
+    role: 'anyone',
+    exposure: 'filtered',
+    query: {
+      prefix: text('The start of the names'),
+      after: text('The last name of the page before'),
+      limit: wholeBetween('The most to list', 0, 100_000, 'it may be up to 100000'),
+    },
+    answers: { 200: json('Their names, in order', 'Names') },
+    example: { query: 'prefix=herbarium' },
+  },
+  withdrawFile: {
+    method: 'DELETE',
+    path: '/{collection}/files/{name}',
+    summary: "Withdraw all of a file's captures",
+    role: 'index_edit',
+    destroys: "all of the file's captures",
+    answers: { 200: json('They are withdrawn', 'Success') },
+  },
+} as const satisfies Operations;

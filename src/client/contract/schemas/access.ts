@@ -1,0 +1,146 @@
+import Type, { type TSchema } from 'typebox';
+import { orNull, TEXTS, word } from './parts.ts';
+
+const TIME = Type.String({ description: 'Such as 2008-05-31T14:00:00.000+00:00' });
+const OPTIONAL_TEXT = orNull(Type.String());
+
+const RANGE_MEMBERS = { start: orNull(TIME), end: orNull(TIME) };
+const TimeRange = Type.Object(RANGE_MEMBERS, { title: 'TimeRange', description: 'Excludes both of its ends' });
+
+const PERIOD_MEMBERS = { years: Type.Integer(), months: Type.Integer(), days: Type.Integer() };
+const Period = Type.Object(PERIOD_MEMBERS, {
+  title: 'Period',
+  description: 'An embargo: the rule holds for this long after a capture',
+});
+
+const RULE_MEMBERS = {
+  policyId: orNull(Type.Integer()),
+  urlPatterns: Type.Array(Type.String(), { description: '*.example.org, example.org/news* or an exact URL' }),
+  captured: orNull(TimeRange),
+  accessed: orNull(TimeRange),
+  period: orNull(Period),
+  publicMessage: orNull(Type.String(), 'Shown to a reader who is refused'),
+  enabled: Type.Boolean({ description: 'Has no effect' }),
+  pinned: Type.Boolean(),
+  privateComment: orNull(Type.String(), 'Null for anyone without the role rules_edit'),
+  externalId: OPTIONAL_TEXT,
+  reason: OPTIONAL_TEXT,
+  created: orNull(TIME),
+  creator: OPTIONAL_TEXT,
+  modified: orNull(TIME),
+  modifier: OPTIONAL_TEXT,
+  robotsTxt: Type.Optional(Type.String({ description: 'Narrows the rule to what this robots.txt disallows' })),
+  userAgent: Type.Optional(Type.String()),
+  robotflags: Type.Optional(
+    Type.Union([Type.String(), TEXTS], { description: 'A, I or F, or NOARCHIVE, NOINDEX or NOFOLLOW' }),
+  ),
+};
+
+const Rule = Type.Object({ id: Type.Integer(), ...RULE_MEMBERS }, { title: 'Rule' });
+
+const RuleDraft = Type.Partial(
+  Type.Object({
+    id: orNull(Type.Integer(), 'The rule to replace, if any'),
+    ...RULE_MEMBERS,
+    captured: orNull(Type.Partial(Type.Object(RANGE_MEMBERS), { title: 'TimeRangeDraft' })),
+    accessed: orNull(Type.Partial(Type.Object(RANGE_MEMBERS), { title: 'TimeRangeDraft' })),
+    period: orNull(Type.Partial(Type.Object(PERIOD_MEMBERS), { title: 'PeriodDraft' })),
+  }),
+  { title: 'RuleDraft', description: 'A rule to save. It needs a policyId and at least one URL pattern' },
+);
+
+const RuleProblem = Type.Object(
+  {
+    ruleId: orNull(Type.Integer()),
+    patternIndex: Type.Integer({ description: '-1 unless a pattern is at fault' }),
+    message: Type.String(),
+  },
+  { title: 'RuleProblem' },
+);
+const RuleProblems = Type.Array(RuleProblem);
+
+const ImportReport = Type.Object(
+  { ids: Type.Array(Type.Integer()), skipped: RuleProblems },
+  { title: 'ImportReport', description: 'The answer with badLines=skip' },
+);
+
+const ACCESS_POINTS = Type.Array(Type.String(), { description: 'Where the captures that it covers may be seen' });
+const Policy = Type.Object(
+  { id: Type.Integer(), name: Type.String(), accessPoints: ACCESS_POINTS },
+  { title: 'Policy' },
+);
+
+const PolicyDraft = Type.Object(
+  {
+    id: Type.Optional(orNull(Type.Integer(), 'The policy to replace, if any')),
+    name: Type.String(),
+    accessPoints: Type.Optional(ACCESS_POINTS),
+  },
+  { title: 'PolicyDraft' },
+);
+
+function changeOf<Kind extends string, Subject extends TSchema>(kind: Kind, subject: Subject, title: string) {
+  return Type.Object(
+    {
+      number: Type.Integer(),
+      time: TIME,
+      user: Type.String(),
+      action: word(['created', 'changed', 'deleted']),
+      kind: Type.Literal(kind),
+      id: Type.Integer(),
+      before: orNull(subject),
+      after: orNull(subject),
+    },
+    { title },
+  );
+}
+
+const AccessChange = Type.Union([changeOf('rule', Rule, 'RuleChange'), changeOf('policy', Policy, 'PolicyChange')]);
+
+const Decision = Type.Object(
+  {
+    allowed: Type.Boolean(),
+    rule: Type.Optional(orNull(Rule, 'The rule that decides, which the public listener leaves out')),
+    publicMessage: OPTIONAL_TEXT,
+  },
+  { title: 'Decision' },
+);
+
+const Preview = Type.Object(
+  {
+    decided: Type.Integer({ description: 'How many captures the rule would decide' }),
+    overridden: Type.Integer({ description: 'How many more it covers, but leaves to a rule that takes precedence' }),
+    isComplete: Type.Boolean({ description: 'False if there were too many to look at them all' }),
+    examples: Type.Array(
+      Type.Object(
+        { url: Type.String(), timestamp: Type.String(), overriddenBy: orNull(Type.Integer()) },
+        { title: 'AffectedCapture' },
+      ),
+    ),
+  },
+  { title: 'Preview' },
+);
+
+export const ACCESS_SCHEMAS = {
+  Rule,
+  Rules: Type.Array(Rule),
+  RuleDraft,
+  RuleDrafts: Type.Union([RuleDraft, Type.Array(RuleDraft)]),
+  RuleProblem,
+  RuleProblems,
+  SavedRules: Type.Union([
+    Type.Array(orNull(Type.Integer()), { description: 'The id of each new rule, and null for each that had one' }),
+    ImportReport,
+  ]),
+  Created: Type.Object({ id: Type.String({ description: 'A number, as text' }) }, { title: 'Created' }),
+  Policy,
+  Policies: Type.Array(Policy),
+  PolicyDraft,
+  AccessChange,
+  AccessChanges: Type.Array(AccessChange),
+  Questions: Type.Array(Type.Object({ url: Type.String(), timestamp: Type.String() }, { title: 'Question' })),
+  Decision,
+  Decisions: Type.Array(Decision),
+  Preview,
+  PreviewOutcome: Type.Union([Preview, Type.Object({ problems: RuleProblems }, { title: 'RefusedRule' })]),
+};
