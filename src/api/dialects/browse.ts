@@ -1,19 +1,22 @@
 // OutbackCDX's views of a collection as a whole.
 
+import type { Json } from '../../client/contract/index.ts';
+import type { KEY_PAGE } from '../../client/contract/query-parameters.ts';
 import type { Alias } from '../../collection/aliases.ts';
 import * as fields from '../../collection/fields.ts';
 import { list } from '../../collection/query/listing.ts';
 import { plainQuery } from '../../collection/query/query.ts';
 import { cubeOf } from '../../collection/reports/cube.ts';
 import { givenKey } from '../../formats/urlkey/given-key.ts';
-import { type Answer, jsonListAnswer, TEXT } from '../output/answer.ts';
+import { type JsonAnswer, jsonList, writtenAsJson } from '../http/json-answer.ts';
+import { type Answer, TEXT } from '../output/answer.ts';
 import type { ListFormat } from '../output/list-formats.ts';
 import { listAnswer, type Search } from './search.ts';
 
 const DEFAULT_LIMIT = 1000;
 
-function pageOf({ parameters }: Search): { key: string; limit: number } {
-  return { key: givenKey(parameters.text('key') ?? ''), limit: parameters.integer('limit', 0) ?? DEFAULT_LIMIT };
+function pageOf({ parameters }: Search<typeof KEY_PAGE>): { key: string; limit: number } {
+  return { key: givenKey(parameters.key ?? ''), limit: parameters.limit ?? DEFAULT_LIMIT };
 }
 
 /** The names are those of OutbackCDX's own record. */
@@ -44,12 +47,12 @@ const RECORDS: ListFormat = {
   closing: () => ']',
 };
 
-export function capturesAnswer(search: Search): Answer {
+export function capturesAnswer(search: Search<typeof KEY_PAGE>): JsonAnswer<Json<'CaptureRecords'>> {
   const { key, limit } = pageOf(search);
-  return listAnswer(search, { ...plainQuery(key, 'range'), limit }, RECORDS);
+  return writtenAsJson(listAnswer(search, { ...plainQuery(key, 'range'), limit }, RECORDS));
 }
 
-export function aliasesAnswer(search: Search): Answer {
+export function aliasesAnswer(search: Search<typeof KEY_PAGE>): JsonAnswer<readonly Alias[]> {
   const { key, limit } = pageOf(search);
   async function* slices(): AsyncGenerator<Alias[]> {
     let room = limit;
@@ -60,7 +63,7 @@ export function aliasesAnswer(search: Search): Answer {
       await search.context.pace();
     }
   }
-  return jsonListAnswer(slices(), (alias) => alias);
+  return jsonList(slices());
 }
 
 export function cubeAnswer({ collection, context }: Search): Answer {

@@ -1,6 +1,8 @@
 // OutbackCDX's own CDX API.
 
 import { badParameter, quote } from '../../base/errors.ts';
+import type { QueryOf } from '../../client/contract/index.ts';
+import type { OUTBACK_QUERY } from '../../client/contract/query-parameters.ts';
 import type { Collapse, Filter, Query } from '../../collection/query/query.ts';
 import type { Answer } from '../output/answer.ts';
 import {
@@ -25,21 +27,23 @@ import {
 } from './query-parts.ts';
 import { listAnswer, type Search } from './search.ts';
 
-const OUTPUTS = ['text', 'cdx', 'json', 'jsondict', 'cdxj'] as const;
-type Output = (typeof OUTPUTS)[number];
+type OutbackSearch = Search<QueryOf<'findCaptures'>>;
+type Output = NonNullable<OutbackSearch['parameters']['output']>;
 
-export async function outbackAnswer(search: Search): Promise<Answer> {
+const COLLAPSES = ['collapseToFirst', 'collapse', 'collapseToLast'] as const;
+
+export async function outbackAnswer(search: OutbackSearch): Promise<Answer> {
   const query = await outbackQuery(search);
   return listAnswer(search, query, await formatOf(search, query));
 }
 
-export async function outbackQuery(search: Search): Promise<Query> {
+export async function outbackQuery(search: Search<typeof OUTBACK_QUERY>): Promise<Query> {
   return completed(search, {
     ...commonQuery(search),
-    order: orderOf(search, 'default'),
+    order: orderOf(search),
     filters: await filtersOf(search, parseFilter),
     collapse: await collapseIn(search),
-    limit: search.parameters.integer('limit') ?? Infinity,
+    limit: search.parameters.limit ?? Infinity,
   });
 }
 
@@ -55,29 +59,24 @@ async function parseFilter(search: Search, text: string): Promise<Filter> {
   return { field, negated, test: operator.includes('=') ? { equals: value } : patternTest(value) };
 }
 
-function collapseIn(search: Search): Promise<Collapse> | undefined {
-  for (const parameter of ['collapseToFirst', 'collapse', 'collapseToLast']) {
-    const text = search.parameters.text(parameter);
+function collapseIn(search: Search<typeof OUTBACK_QUERY>): Promise<Collapse> | undefined {
+  for (const parameter of COLLAPSES) {
+    const text = search.parameters[parameter];
     if (text) return collapseOf(search, parameter, text, parameter === 'collapseToLast' ? 'last' : 'first');
   }
   return undefined;
 }
 
-/** Nearly all requests use a default list of fields, whose few formats are made once. */
-const defaultFormats = new Map<string, ListFormat>();
-
-async function formatOf(search: Search, query: Query): Promise<ListFormat> {
+async function formatOf(search: OutbackSearch, query: Query): Promise<ListFormat> {
   const { parameters, settings } = search;
-  const output = parameters.choice('output', OUTPUTS) ?? 'text';
-  const withHeader = parameters.flag('header') ?? settings.jsonHeader;
-  const list = parameters.text('fl');
+  const output = parameters.output ?? 'text';
+  const withHeader = parameters.header ?? settings.jsonHeader;
+  const list = parameters.fl;
   if (list && list !== '*') return makeFormat(output, await columnsOf(search, 'fl', list), withHeader, false);
   const wide = settings.cdx14 || query.resolveRevisits || list === '*';
-  const id = `${output} ${wide} ${withHeader}`;
-  const format =
-    defaultFormats.get(id) ?? makeFormat(output, withSigned(search, wide ? CDX14 : CDX11), withHeader, true);
-  defaultFormats.set(id, format);
-  return format;
+  return search.defaultFormats.get(`${output} ${wide} ${withHeader}`, () =>
+    makeFormat(output, withSigned(search, wide ? CDX14 : CDX11), withHeader, true),
+  );
 }
 
 function withSigned({ signedFields }: Search, columns: readonly Column[]): readonly Column[] {

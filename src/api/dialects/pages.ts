@@ -1,6 +1,7 @@
 // Numbered pages. A page is so many of a query's rows, so none is empty before the last.
 
 import { badParameter } from '../../base/errors.ts';
+import type { PAGED_QUERY } from '../../client/contract/query-parameters.ts';
 import { list, pastScanCap } from '../../collection/query/listing.ts';
 import type { Position, Query } from '../../collection/query/query.ts';
 import type { Answer } from '../output/answer.ts';
@@ -11,8 +12,8 @@ import { listAnswer, type Search } from './search.ts';
 export const BLOCK_ROWS = 3000;
 const DEFAULT_BLOCKS = 5;
 
-export function pageSizeOf({ parameters }: Search): number {
-  return parameters.integer('pageSize', 1) ?? DEFAULT_BLOCKS;
+export function pageSizeOf({ parameters }: Search<typeof PAGED_QUERY>): number {
+  return parameters.pageSize ?? DEFAULT_BLOCKS;
 }
 
 /** Passes over up to `count` of a query's rows. Gives how many there were, and where any others begin. */
@@ -30,7 +31,7 @@ export async function skipRows(
 
 /** Undefined for a page past the end. */
 export async function pageAnswer(
-  search: Search,
+  search: Search<typeof PAGED_QUERY>,
   query: Query,
   format: ListFormat,
   page: number,
@@ -38,7 +39,11 @@ export async function pageAnswer(
   if (query.limit < 0) throw badParameter('limit', 'it cannot be negative on a page');
   const { collection, context, parameters } = search;
   const rows = pageSizeOf(search) * BLOCK_ROWS;
-  const listingId = JSON.stringify([context.accessPoint, search.ownFields?.size, parameters.without('page', 'limit')]);
+  const listingId = JSON.stringify([
+    context.accessPoint,
+    search.ownFields?.size,
+    parameters.sent.without('page', 'limit'),
+  ]);
   let start = query.resume;
   if (page > 0) {
     start = collection.pageStarts.get(listingId, page) ?? (await skipRows(search, query, page * rows)).position;

@@ -1,6 +1,7 @@
 // The API of pywb's own CDX server.
 
 import { badParameter } from '../../base/errors.ts';
+import type { QueryOf } from '../../client/contract/index.ts';
 import {
   type Field,
   ORIGINAL_FILENAME,
@@ -9,13 +10,16 @@ import {
   STATUS_OR_DASH,
 } from '../../collection/fields.ts';
 import type { Filter, Order, Query } from '../../collection/query/query.ts';
-import { type Answer, jsonAnswer } from '../output/answer.ts';
+import type { AnswerTo } from '../http/handler.ts';
+import { json } from '../http/json-answer.ts';
 import { cdxjFormat, jsonLinesFormat, type ListFormat, lineField, textFormat } from '../output/list-formats.ts';
 import { linkFormat, type MementoUrl } from '../replay/memento.ts';
 import { BLOCK_ROWS, pageAnswer, pageSizeOf, skipRows } from './pages.ts';
 import { columnsOf, commonQuery, completed, fieldNamed, filtersOf, patternTest } from './query-parts.ts';
 import { listAnswer, type Search } from './search.ts';
 import { collapseTime } from './wayback.ts';
+
+type PywbSearch = Search<QueryOf<'findCapturesAsPywb'>>;
 
 const FIELDS = 'urlkey,timestamp,url,mime,status,digest,redirect,robotflags,length,offset,filename';
 const ORIGINAL = new Map([
@@ -33,38 +37,37 @@ const OWN_FIELDS = new Map([
   ]),
 ]);
 
-export async function pywbAnswer(given: Search, mementoUrl: MementoUrl): Promise<Answer> {
+export async function pywbAnswer(given: PywbSearch, mementoUrl: MementoUrl): Promise<AnswerTo<'findCapturesAsPywb'>> {
   const search = { ...given, ownFields: OWN_FIELDS };
   const { parameters } = search;
   const query = await pywbQuery(search);
-  if (parameters.flag('showNumPages')) {
-    const [blocks, pageSize] = [
-      Math.ceil((await skipRows(search, query, Infinity)).rows / BLOCK_ROWS),
-      pageSizeOf(search),
-    ];
-    return jsonAnswer({ pages: Math.ceil(blocks / pageSize), pageSize, blocks });
+  if (parameters.showNumPages) {
+    const { rows } = await skipRows(search, query, Infinity);
+    const blocks = Math.ceil(rows / BLOCK_ROWS);
+    const pageSize = pageSizeOf(search);
+    return json({ pages: Math.ceil(blocks / pageSize), pageSize, blocks });
   }
   const format = await formatOf(search, query, mementoUrl);
-  const page = parameters.integer('page', 0);
+  const page = parameters.page;
   const answer = page === undefined ? listAnswer(search, query, format) : await pageAnswer(search, query, format, page);
   if (!answer) throw badParameter('page', `${page} is past the last page`);
   return answer;
 }
 
-async function pywbQuery(search: Search): Promise<Query> {
+async function pywbQuery(search: PywbSearch): Promise<Query> {
   return completed(search, {
     ...commonQuery(search),
     order: orderOf(search),
     filters: await filtersOf(search, parseFilter),
     collapse: collapseTime(search, [STATUS_OR_DASH])[0],
-    limit: Math.max(search.parameters.integer('limit') || Infinity, 0),
+    limit: Math.max(search.parameters.limit || Infinity, 0),
   });
 }
 
-function orderOf({ parameters }: Search): Order {
-  const closest = parameters.timestamp('closest', 'end');
+function orderOf({ parameters }: PywbSearch): Order {
+  const closest = parameters.closest;
   if (closest !== undefined) return { closest };
-  return parameters.text('sort') === 'reverse' || parameters.flag('reverse') ? 'reverse' : 'forward';
+  return parameters.sort === 'reverse' || parameters.reverse ? 'reverse' : 'forward';
 }
 
 async function parseFilter(search: Search, text: string): Promise<Filter> {
@@ -79,15 +82,14 @@ async function parseFilter(search: Search, text: string): Promise<Filter> {
   return { field, negated: not === '!', test: patternTest(`(?:${value})(?s:.*)`) };
 }
 
-async function formatOf(search: Search, query: Query, mementoUrl: MementoUrl): Promise<ListFormat> {
+async function formatOf(search: PywbSearch, query: Query, mementoUrl: MementoUrl): Promise<ListFormat> {
   const { parameters } = search;
-  const output = parameters.choice('output', ['cdxj', 'json', 'text', 'link']) ?? 'cdxj';
+  const output = parameters.output ?? 'cdxj';
   if (output === 'link') return linkFormat(mementoUrl, []);
-  const named = parameters.text('fields') ?? parameters.text('fl');
-  const columns = await columnsOf(
-    search,
-    'fields',
-    named ?? [FIELDS, ...(query.resolveRevisits ? ORIGINAL.keys() : [])].join(),
-  );
-  return output === 'text' ? textFormat(columns) : (output === 'json' ? jsonLinesFormat : cdxjFormat)(columns, !named);
+  const named = parameters.fields ?? parameters.fl;
+  const usual = query.resolveRevisits ? [FIELDS, ...ORIGINAL.keys()].join() : FIELDS;
+  const columns = await columnsOf(search, 'fields', named ?? usual);
+  if (output === 'text') return textFormat(columns);
+  const withExtras = named === undefined;
+  return output === 'json' ? jsonLinesFormat(columns, withExtras) : cdxjFormat(columns, withExtras);
 }

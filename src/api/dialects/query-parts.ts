@@ -1,11 +1,12 @@
 // The parameters that the CDX dialects read alike.
 
 import { badParameter, messageOf, quote } from '../../base/errors.ts';
+import type { Choice, DateBound, Texts } from '../../client/contract/parameter.ts';
+import type { COMMON_QUERY } from '../../client/contract/query-parameters.ts';
 import { type Field, findField } from '../../collection/fields.ts';
 import {
   type Collapse,
   type Filter,
-  MATCH_TYPES,
   type MatchType,
   type Order,
   plainQuery,
@@ -19,26 +20,29 @@ import { urlWithRequest } from '../../formats/urlkey/request-key.ts';
 import type { Column } from '../output/list-formats.ts';
 import type { Search } from './search.ts';
 
+type CommonSearch = Search<typeof COMMON_QUERY>;
+
 export const MAX_FILTERS = 100;
-export const MAX_COLUMNS = 200;
+const MAX_COLUMNS = 200;
 
 /** Reads `url` or `urlkey`, `matchType` or a wildcard, and the request of a POST capture. */
-export function targetOf({ collection, parameters }: Search): { urlKey: string; matchType: MatchType } {
-  const named = parameters.choice('matchType', [...MATCH_TYPES, 'default']);
+function targetOf({ collection, parameters }: CommonSearch): { urlKey: string; matchType: MatchType } {
+  const named = parameters.matchType;
   const given = named === 'default' ? undefined : named;
-  const url = parameters.text('url')?.trim();
-  const urlKey = parameters.text('urlkey');
+  const url = parameters.url?.trim();
+  const urlKey = parameters.urlkey;
   if (url && urlKey) throw badParameter('urlkey', 'give either url or urlkey, not both');
   if (!url) {
-    if (urlKey || (parameters.has('urlkey') && given && given !== 'exact'))
-      return { urlKey: givenKey(urlKey ?? ''), matchType: given ?? 'exact' };
+    // An empty key is the start of every key, but is no capture's own.
+    const isEmptyKeyMeant = parameters.has('urlkey') && given !== undefined && given !== 'exact';
+    if (urlKey || isEmptyKeyMeant) return { urlKey: givenKey(urlKey ?? ''), matchType: given ?? 'exact' };
     if (parameters.has('startKey') || parameters.has('endKey')) return { urlKey: '', matchType: 'range' };
     throw badParameter('url', 'give url or urlkey');
   }
   if (!given && url === '*') return { urlKey: '', matchType: 'range' };
-  const [matchType, bare]: [MatchType, string] =
-    !given || (given === 'domain' && url.startsWith('*.')) ? withoutWildcard(url) : [given, url];
-  const requested = urlWithRequest(bare, parameters.text('method'), parameters.text('requestBody'));
+  const mayHaveWildcard = !given || (given === 'domain' && url.startsWith('*.'));
+  const [matchType, bare]: [MatchType, string] = mayHaveWildcard ? withoutWildcard(url) : [given, url];
+  const requested = urlWithRequest(bare, parameters.method, parameters.requestBody);
   return { urlKey: keyToMatch(requested, matchType, collection.canonicaliser), matchType };
 }
 
@@ -86,10 +90,10 @@ export function patternTest(source: string): Filter['test'] {
 
 /** Reads every `filter` with a dialect's own syntax. */
 export async function filtersOf(
-  search: Search,
+  search: Search<{ filter: Texts }>,
   parse: (search: Search, text: string) => Promise<Filter>,
 ): Promise<Filter[]> {
-  const texts = search.parameters.all('filter');
+  const texts = search.parameters.filter;
   if (texts.length > MAX_FILTERS) throw badParameter('filter', `there are more than ${MAX_FILTERS}`);
   const filters: Filter[] = [];
   for (const text of texts) {
@@ -111,7 +115,7 @@ export async function collapseOf(
 }
 
 /** Checks that the parts of a query go together, and adds the position of its `resumeKey`. */
-export function completed({ collection, parameters }: Search, query: Query): Query {
+export function completed({ collection, parameters }: CommonSearch, query: Query): Query {
   if (typeof query.order !== 'string') {
     if (query.matchType !== 'exact')
       throw badParameter('closest', `it needs one URL, but matchType is ${query.matchType}`);
@@ -119,32 +123,32 @@ export function completed({ collection, parameters }: Search, query: Query): Que
   }
   if (query.limit < 0 && query.thenCollapse?.length)
     throw badParameter('limit', 'it cannot be negative with several collapses');
-  const [from, below, resumeKey] = ['startKey', 'endKey', 'resumeKey'].map((name) => parameters.text(name));
+  const { startKey: from, endKey: below, resumeKey } = parameters;
   const bounded =
     from || below ? { ...query, keys: { from: from && givenKey(from), below: below && givenKey(below) } } : query;
   return resumeKey ? { ...bounded, resume: openPosition(resumeKey, query, collection.format) } : bounded;
 }
 
 /** Reads what every dialect spells alike. */
-export function commonQuery(search: Search): Query {
+export function commonQuery(search: CommonSearch): Query {
   const { parameters, settings } = search;
   const { urlKey, matchType } = targetOf(search);
   const query = plainQuery(urlKey, matchType);
   return {
     ...query,
-    from: parameters.timestamp('from', 'start') ?? query.from,
-    to: parameters.timestamp('to', 'end') ?? query.to,
-    resolveRevisits: parameters.flag('resolveRevisits') ?? false,
-    omitSelfRedirects: parameters.flag('omitSelfRedirects') ?? settings.omitSelfRedirects,
-    findNext: parameters.flag('showResumeKey') ?? false,
+    from: parameters.from ?? query.from,
+    to: parameters.to ?? query.to,
+    resolveRevisits: parameters.resolveRevisits ?? false,
+    omitSelfRedirects: parameters.omitSelfRedirects ?? settings.omitSelfRedirects,
+    findNext: parameters.showResumeKey ?? false,
   };
 }
 
-/** `plainName` is the dialect's word for the plain order. */
-export function orderOf({ parameters }: Search, plainName: string): Order {
-  const sort = parameters.choice('sort', [plainName, 'reverse', 'closest']);
+/** Each dialect has its own word for the plain order. */
+export function orderOf({ parameters }: Search<{ sort: Choice; closest: DateBound }>): Order {
+  const { sort } = parameters;
   if (sort !== 'closest') return sort === 'reverse' ? 'reverse' : 'forward';
   // pywb always asks for closest, and leaves the date empty when it has none.
-  const closest = parameters.timestamp('closest', 'end');
+  const closest = parameters.closest;
   return closest === undefined ? 'forward' : { closest };
 }

@@ -1,3 +1,4 @@
+import type { NoParameters, ParameterList } from '../../client/contract/parameter.ts';
 import type { Collection } from '../../collection/collection.ts';
 import type { Field } from '../../collection/fields.ts';
 import { list, type ReadContext } from '../../collection/query/listing.ts';
@@ -6,6 +7,7 @@ import { sealPosition } from '../../collection/query/resume-key.ts';
 import type { Parameters } from '../http/parameters.ts';
 import type { Answer } from '../output/answer.ts';
 import type { ListFormat } from '../output/list-formats.ts';
+import type { DefaultFormats } from './default-formats.ts';
 
 /** The settings that shape answers. */
 export interface AnswerSettings {
@@ -15,14 +17,15 @@ export interface AnswerSettings {
   readonly maxNumResults: number;
 }
 
-/** A request for captures, as every dialect gets it. */
-export interface Search {
+/** A request for captures, as every dialect gets it. `List` declares the parameters that may be read. */
+export interface Search<List extends ParameterList = NoParameters> {
   readonly collection: Collection;
-  readonly parameters: Parameters;
+  readonly parameters: Parameters<List>;
   readonly settings: AnswerSettings;
   readonly context: ReadContext;
   /** By name. In an answer they take the place of any other field of that name. */
   readonly signedFields: ReadonlyMap<string, Field>;
+  readonly defaultFormats: DefaultFormats;
   /** The fields that the dialect names or writes in its own way. */
   readonly ownFields?: ReadonlyMap<string, Field>;
 }

@@ -1,5 +1,7 @@
 // Tells a crawler which of many URLs it has captured already.
+
 import { formatTimestamp } from '../../base/timestamp.ts';
+import type { QueryOf } from '../../client/contract/index.ts';
 import { originalsWith } from '../../collection/query/filters.ts';
 import { firstCapture } from '../../collection/query/listing.ts';
 import { plainQuery, type Query } from '../../collection/query/query.ts';
@@ -11,8 +13,8 @@ import type { Search } from './search.ts';
 const DIGEST_AT_END = /[ \t](?:-|((?:[\w-]{1,16}:)?[\w+/=-]{16,200}))$/;
 
 /** Answers line for line. A blank line is answered too, so that none is ever out of step. */
-export function seenAnswer({ collection, parameters, context }: Search, text: string): Answer {
-  const from = parameters.timestamp('since', 'start') ?? 0;
+export function seenAnswer({ collection, parameters, context }: Search<QueryOf<'findSeen'>>, text: string): Answer {
+  const from = parameters.since ?? 0;
   return {
     type: TEXT,
     async write(body) {

@@ -2,12 +2,15 @@
 
 import { badParameter } from '../../base/errors.ts';
 import { formatTimestamp } from '../../base/timestamp.ts';
+import type { QueryOf } from '../../client/contract/index.ts';
 import type { Field } from '../../collection/fields.ts';
 import { type Listing, list, pastScanCap } from '../../collection/query/listing.ts';
 import type { Collapse, Query } from '../../collection/query/query.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Column } from '../output/list-formats.ts';
 import type { Search } from './search.ts';
+
+export type WaybackSearch = Search<QueryOf<'findCapturesAsWayback'>>;
 
 const MOST_DIGESTS = 200_000;
 
@@ -16,8 +19,8 @@ export function dupeCountColumn(): Column {
   const counts = new Map<string, number>();
   let previous: StoredCapture | undefined;
   const text = (capture: StoredCapture): string => {
-    if (counts.size > MOST_DIGESTS || (previous && !capture.listedUnder && !capture.hasUrlKeyOf(previous)))
-      counts.clear();
+    const isNextUrl = previous && !capture.listedUnder && !capture.hasUrlKeyOf(previous);
+    if (isNextUrl || counts.size > MOST_DIGESTS) counts.clear();
     previous = capture;
     const count = counts.get(capture.digest) ?? 0;
     counts.set(capture.digest, count + 1);
@@ -37,22 +40,22 @@ export class CountedRuns {
   readonly #runs = new WeakMap<StoredCapture, Run>();
   readonly columns: Column[];
 
-  constructor({ parameters }: Search) {
+  constructor({ parameters }: WaybackSearch) {
     const column = (name: string, read: (run: Run) => number | string): Column => {
       const field: Field = { absent: '', text: (capture) => String(read(this.#runs.get(capture) as Run)) };
       return { name, field };
     };
     const counts = [
-      ...(parameters.flag('showSkipCount') ? [column('skipcount', ({ size }) => size - 1)] : []),
-      ...(parameters.flag('showGroupCount') ? [column('groupcount', ({ size }) => size)] : []),
+      ...(parameters.showSkipCount ? [column('skipcount', ({ size }) => size - 1)] : []),
+      ...(parameters.showGroupCount ? [column('groupcount', ({ size }) => size)] : []),
     ];
-    const withEnd = counts.length > 0 && parameters.flag('lastSkipTimestamp');
+    const withEnd = counts.length > 0 && parameters.lastSkipTimestamp;
     this.columns = withEnd
       ? [...counts, column('endtimestamp', ({ last }) => formatTimestamp(last.timestamp))]
       : counts;
   }
 
-  list({ collection, context, parameters }: Search, query: Query): Listing {
+  list({ collection, context, parameters }: WaybackSearch, query: Query): Listing {
     if (query.limit < 0 || query.findNext || query.thenCollapse?.length || parameters.has('page')) {
       throw badParameter(
         this.columns[0].name,

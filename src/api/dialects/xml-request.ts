@@ -2,8 +2,11 @@
 
 import { badParameter, quote } from '../../base/errors.ts';
 import { LAST_TIMESTAMP } from '../../base/timestamp.ts';
+import type { QueryOf } from '../../client/contract/index.ts';
+import { OPENWAYBACK_TERMS } from '../../client/contract/query-parameters.ts';
 import { plainQuery, type Query } from '../../collection/query/query.ts';
-import { decodeComponent, Parameters } from '../http/parameters.ts';
+import { parameterReader } from '../http/parameters.ts';
+import { decodeComponent, QueryString } from '../http/query-string.ts';
 import type { Search } from './search.ts';
 
 export interface XmlRequest {
@@ -17,28 +20,34 @@ export interface XmlRequest {
 }
 
 const DEFAULT_COUNT = 10_000;
+const readTerms = parameterReader(OPENWAYBACK_TERMS);
 
-export function xmlRequestOf({ collection, parameters }: Search): XmlRequest {
-  const terms = new Parameters();
-  for (const term of parameters.text('q')?.split(' ').filter(Boolean) ?? []) {
+function splitTerms(q: string): QueryString {
+  const terms = new QueryString();
+  for (const term of q.split(' ').filter(Boolean)) {
     const at = term.indexOf(':');
     if (at < 0) throw badParameter('q', `${quote(term)} is not of the form name:value`);
     terms.add(decodeComponent(term.slice(0, at), 'utf8'), decodeComponent(term.slice(at + 1), 'utf8'));
   }
-  const url = terms.text('url');
+  return terms;
+}
+
+export function xmlRequestOf({ collection, parameters }: Search<QueryOf<'findCaptures'>>): XmlRequest {
+  const terms = readTerms(splitTerms(parameters.q ?? ''));
+  const url = terms.url;
   if (!url) throw badParameter('q', 'it has no url term');
-  const type = terms.text('type')?.toLowerCase() ?? 'urlquery';
-  const count = parameters.integer('count', 0) ?? terms.integer('limit', 0) ?? DEFAULT_COUNT;
-  const page = parameters.integer('start_page');
+  const type = terms.type?.toLowerCase() ?? 'urlquery';
+  const count = parameters.count ?? terms.limit ?? DEFAULT_COUNT;
+  const page = parameters.start_page;
   return {
     type,
     query: {
       ...plainQuery(collection.canonicaliser.keyOf(url), type === 'prefixquery' ? 'prefix' : 'exact'),
-      from: terms.timestamp('startdate', 'start') ?? 0,
-      to: terms.timestamp('enddate', 'end') ?? LAST_TIMESTAMP,
+      from: terms.startdate ?? 0,
+      to: terms.enddate ?? LAST_TIMESTAMP,
     },
-    date: terms.timestamp('date', 'end'),
-    offset: page === undefined ? (terms.integer('offset', 0) ?? 0) : count * Math.max(page - 1, 0),
+    date: terms.date,
+    offset: page === undefined ? (terms.offset ?? 0) : count * Math.max(page - 1, 0),
     count,
   };
 }

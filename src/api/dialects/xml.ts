@@ -4,6 +4,7 @@ import type { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import { Phrase } from '../../base/bytes/phrase.ts';
 import { SpinifexError } from '../../base/errors.ts';
 import { formatTimestamp, timestampAt } from '../../base/timestamp.ts';
+import type { QueryOf } from '../../client/contract/index.ts';
 import * as fields from '../../collection/fields.ts';
 import { firstCapture, list } from '../../collection/query/listing.ts';
 import type { Query } from '../../collection/query/query.ts';
@@ -52,7 +53,7 @@ function errorDocument(title: string, message: string): string {
 const NOT_FOUND = errorDocument('Resource Not In Archive', 'The Resource you requested is not in this archive.');
 const UNSUPPORTED = errorDocument('Unsupported query type', 'The requested query type is unknown to the index.');
 
-export function xmlAnswer(search: Search): Answer {
+export function xmlAnswer(search: Search<QueryOf<'findCaptures'>>): Answer {
   return {
     type: XML_TYPE,
     async write(body) {
@@ -71,16 +72,18 @@ export function xmlAnswer(search: Search): Answer {
 }
 
 async function writeCaptures(search: Search, request: XmlRequest, body: Body): Promise<void> {
-  const closest =
-    request.date === undefined
-      ? undefined
-      : (await firstCapture(search.collection, { ...request.query, order: { closest: request.date } }, search.context))
-          ?.key;
+  const closest = await closestKey(search, request);
   const query = closest && request.offset === 0 ? await pageAround(search, request, closest) : request.query;
   await writePage(search, request, body, captureSlices(search, query, body), (capture, out) => {
     CAPTURE.write(capture, out);
     if (closest && capture.key === closest) out.text(element('closest', 'true'));
   });
+}
+
+async function closestKey({ collection, context }: Search, { query, date }: XmlRequest): Promise<Key | undefined> {
+  if (date === undefined) return undefined;
+  const capture = await firstCapture(collection, { ...query, order: { closest: date } }, context);
+  return capture?.key;
 }
 
 function writeUrls(search: Search, request: XmlRequest, body: Body): Promise<void> {
@@ -128,8 +131,11 @@ async function writePage<T>(
   let counted = 0;
   let returned = 0;
   for await (const slice of results) {
-    for (const result of slice.slice(Math.max(offset - counted, 0), Math.max(offset + count - counted, 0))) {
-      if (returned++ === 0) OPEN_RESULTS.writeTo(out);
+    const start = Math.max(offset - counted, 0);
+    const end = Math.max(offset + count - counted, 0);
+    for (const result of slice.slice(start, end)) {
+      if (returned === 0) OPEN_RESULTS.writeTo(out);
+      returned++;
       OPEN_RESULT.writeTo(out);
       writeResult(result, out);
       CLOSE_RESULT.writeTo(out);

@@ -23,17 +23,22 @@ export function allowHalfClose(server: Server): void {
 
 /** Node slows a client only when its answers pile up, so requests that wait need a limit of their own. */
 const MOST_PIPELINED = 1000;
-const pipelined = new WeakMap<Socket, { count: number }>();
 
-/**
- * Waits until the requests that were pipelined before this one have been answered. If the client leaves first,
- * Node says nothing, so this never resolves, and the request must not hold anything yet.
- */
-export async function turnOf(response: ServerResponse): Promise<void> {
-  const { socket } = response.req;
-  const waiting = pipelined.get(socket) ?? { count: 0 };
-  pipelined.set(socket, waiting);
-  if (++waiting.count > MOST_PIPELINED) resetConnection(socket);
-  await new Promise((resolve) => response.once('socket', resolve));
-  waiting.count--;
+/** Counts the requests that wait on each connection. */
+export class Pipelines {
+  readonly #waiting = new WeakMap<Socket, { count: number }>();
+
+  /**
+   * Waits until the requests that were pipelined before this one have been answered. If the client leaves first,
+   * Node says nothing, so this never resolves, and the request must not hold anything yet.
+   */
+  async turnOf(response: ServerResponse): Promise<void> {
+    const { socket } = response.req;
+    const waiting = this.#waiting.get(socket) ?? { count: 0 };
+    this.#waiting.set(socket, waiting);
+    waiting.count++;
+    if (waiting.count > MOST_PIPELINED) resetConnection(socket);
+    await new Promise((resolve) => response.once('socket', resolve));
+    waiting.count--;
+  }
 }

@@ -2,7 +2,7 @@
 // believes that it has spared something.
 import type { IncomingMessage } from 'node:http';
 import { badBody, badParameter, quote } from '../../base/errors.ts';
-import { decodeComponent } from './parameters.ts';
+import { decodeComponent } from './query-string.ts';
 import { chunksOf } from './request-body.ts';
 import type { Route } from './route.ts';
 
@@ -11,13 +11,13 @@ const HARMLESS = ['gzip', 'output', '_'];
 
 /** Refuses a parameter or a body that a destructive route would otherwise ignore. */
 export async function refuseNarrowing(route: Route, request: IncomingMessage): Promise<void> {
-  const known = [...HARMLESS, ...(route.parameters?.split(' ') ?? [])];
+  const known = [...HARMLESS, ...Object.keys(route.query ?? {})];
   const [, query = ''] = /\?(.*)/s.exec(request.url ?? '') ?? [];
   const names = query.split('&').map((pair) => decodeComponent(pair.split('=')[0]));
   const unknown = names.find((name) => name && !known.includes(name));
   const consequence = `this route destroys ${route.destroys}, and nothing narrows that`;
   if (unknown !== undefined) throw badParameter(quote(unknown).slice(1, -1), consequence);
-  if (route.example?.body !== undefined) return;
+  if (route.body) return;
   for await (const chunk of chunksOf(request))
     if (/[^\s{}]/.test(chunk.toString())) throw badBody(`Send no body: ${consequence}`);
 }

@@ -1,93 +1,122 @@
-import { escapeInvalidUtf8 } from '../../base/bytes/utf8.ts';
+// Reads a request's parameters as the contract declares them.
+
 import { badParameter, quote } from '../../base/errors.ts';
 import { parseBound } from '../../base/timestamp.ts';
+import type {
+  Choice,
+  DateBound,
+  Needed,
+  Parameter,
+  ParameterList,
+  Texts,
+  ValueOf,
+  Whole,
+} from '../../client/contract/parameter.ts';
+import type { QueryString } from './query-string.ts';
 
-/** Decodes a query string's text. Bytes that are not UTF-8 stay escaped, as they do in a loaded URL. */
-export function decodeComponent(text: string, encoding: 'latin1' | 'utf8' = 'latin1'): string {
-  if (!/[%+\x80-\xff]/.test(text)) return text;
-  const spaced = text.replaceAll('+', ' ');
-  if (!/[^ -~]|%(?![0-7][\da-f])/i.test(spaced)) return decodeURIComponent(spaced);
-  const bytes = Buffer.from(spaced, encoding)
-    .toString('latin1')
-    .replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
-  return escapeInvalidUtf8(Buffer.from(bytes, 'latin1')).toString();
+/** A date becomes a timestamp. */
+type Reading<One extends Parameter> = One extends DateBound ? number : ValueOf<One>;
+
+/**
+ * A property for each declared parameter. Reading one checks it, and throws if it is bad, so that a parameter which
+ * a request has no use for is ignored, as it is by the servers whose clients send it.
+ */
+export type Parameters<List extends ParameterList> = {
+  readonly [Name in keyof List]: Reading<List[Name]> | (List[Name] extends Needed | Texts ? never : undefined);
+} & {
+  /** Whether it was sent, even empty. */
+  readonly has: (name: keyof List & string) => boolean;
+  readonly sent: QueryString;
+};
+
+export type ParameterReader<List extends ParameterList> = (sent: QueryString) => Parameters<List>;
+
+/** Does the work for a list of parameters once, so that a request costs one small object. */
+export function parameterReader<List extends ParameterList>(list: List): ParameterReader<List> {
+  class Declared {
+    readonly sent: QueryString;
+
+    constructor(sent: QueryString) {
+      this.sent = sent;
+    }
+
+    has(name: string): boolean {
+      return this.sent.has(name);
+    }
+  }
+  for (const [name, parameter] of Object.entries(list)) {
+    if (name === 'has' || name === 'sent') throw new Error(`A parameter cannot be named ${name}`);
+    const read = readerOf(name, parameter);
+    Object.defineProperty(Declared.prototype, name, {
+      get(this: Declared) {
+        return read(this.sent);
+      },
+    });
+  }
+  return (sent) => new Declared(sent) as unknown as Parameters<List>;
 }
 
-/** A request's parameters. Of a repeated one the last counts, and an empty one is as good as none. */
-export class Parameters {
-  readonly #values = new Map<string, string[]>();
+function readerOf(name: string, parameter: Parameter): (sent: QueryString) => unknown {
+  if (parameter.schema.type === 'array') return (sent) => sent.all(name);
+  const parse = parserOf(name, parameter);
+  const { ifAbsent } = parameter;
+  return (sent) => {
+    const text = sent.last(name);
+    if (text !== undefined) return parse(text);
+    if (ifAbsent !== undefined) throw badParameter(name, ifAbsent);
+    return undefined;
+  };
+}
 
-  static parse(queryString: string): Parameters {
-    const parameters = new Parameters();
-    for (const pair of queryString.split('&')) {
-      const at = pair.indexOf('=');
-      if (at > 0) parameters.add(decodeComponent(pair.slice(0, at)), decodeComponent(pair.slice(at + 1)));
-    }
-    return parameters;
+function parserOf(name: string, parameter: Parameter): (text: string) => unknown {
+  if (isWhole(parameter)) return (text) => parseWhole(name, text, parameter);
+  if (isChoice(parameter)) {
+    const words = parameter.schema.enum;
+    if (parameter.ignoresOthers) return (text) => words.find((word) => word === text);
+    return (text) => parseChoice(name, text, words);
   }
+  if ('edge' in parameter) return (text) => parseDate(name, text, parameter.edge);
+  if (parameter.schema.type === 'boolean') return (text) => parseFlag(name, text);
+  return (text) => text;
+}
 
-  add(name: string, value: string): void {
-    const values = this.#values.get(name);
-    if (values) values.push(value);
-    else this.#values.set(name, [value]);
-  }
+function isWhole(parameter: Parameter): parameter is Whole {
+  return parameter.schema.type === 'integer';
+}
 
-  get isEmpty(): boolean {
-    return this.#values.size === 0;
-  }
+function isChoice(parameter: Parameter): parameter is Choice {
+  return 'enum' in parameter.schema;
+}
 
-  get names(): Iterable<string> {
-    return this.#values.keys();
+function parseWhole(name: string, text: string, { schema, ifTooLarge, cap = Infinity }: Whole): number {
+  const { minimum = -Infinity, maximum = Infinity } = schema;
+  const value = Number(text);
+  if (!/^[+-]?\d+$/.test(text.trim()) || value < minimum) {
+    const bound = minimum > -Infinity ? ` of ${minimum} or more` : '';
+    throw badParameter(name, `${quote(text)} is not a whole number${bound}`);
   }
+  if (value > maximum) throw badParameter(name, ifTooLarge ?? `it may be up to ${maximum}`);
+  return Math.min(value, cap);
+}
 
-  without(...names: string[]): [string, string[]][] {
-    return [...this.#values].filter(([name]) => !names.includes(name));
-  }
+function parseChoice(name: string, text: string, words: readonly string[]): string {
+  const lowerCase = text.toLowerCase();
+  const word = words.find((one) => one === lowerCase);
+  if (word === undefined) throw badParameter(name, `${quote(text)} is not one of ${words.join(', ')}`);
+  return word;
+}
 
-  /** Whether it was sent, even empty. */
-  has(name: string): boolean {
-    return this.#values.has(name);
-  }
+const FLAG_WORDS = ['true', 'false', '1', '0'];
 
-  text(name: string): string | undefined {
-    return this.#values.get(name)?.at(-1) || undefined;
-  }
+function parseFlag(name: string, text: string): boolean {
+  const word = parseChoice(name, text, FLAG_WORDS);
+  return word === 'true' || word === '1';
+}
 
-  all(name: string): string[] {
-    return this.#values.get(name)?.filter(Boolean) ?? [];
-  }
-
-  integer(name: string, lowest = -Infinity): number | undefined {
-    const text = this.text(name);
-    if (text === undefined) return undefined;
-    if (/^[+-]?\d+$/.test(text.trim()) && Number(text) >= lowest) return Number(text);
-    throw badParameter(
-      name,
-      `${quote(text)} is not a whole number${lowest > -Infinity ? ` of ${lowest} or more` : ''}`,
-    );
-  }
-
-  choice<Choice extends string>(name: string, choices: readonly Choice[]): Choice | undefined {
-    const text = this.text(name);
-    if (text === undefined) return undefined;
-    const choice = choices.find((one) => one === text.toLowerCase());
-    if (choice === undefined) throw badParameter(name, `${quote(text)} is not one of ${choices.join(', ')}`);
-    return choice;
-  }
-
-  flag(name: string): boolean | undefined {
-    const choice = this.choice(name, ['true', 'false', '1', '0']);
-    return choice && (choice === 'true' || choice === '1');
-  }
-
-  /** A timestamp of any precision, as the start or the end of the period that it names. */
-  timestamp(name: string, edge: 'start' | 'end'): number | undefined {
-    const text = this.text(name);
-    if (text === undefined) return undefined;
-    // An unescaped plus before a time zone arrives as a space.
-    const timestamp = parseBound(text.trim().replace(/(:\d\d(?:[.,]\d+)?) (?=\d)/, '$1+'), edge);
-    if (timestamp === undefined)
-      throw badParameter(name, `${quote(text)} is not a date such as 2020, 20200131 or 2020-01-31`);
-    return timestamp;
-  }
+function parseDate(name: string, text: string, edge: DateBound['edge']): number {
+  // An unescaped plus before a time zone arrives as a space.
+  const timestamp = parseBound(text.trim().replace(/(:\d\d(?:[.,]\d+)?) (?=\d)/, '$1+'), edge);
+  if (timestamp === undefined)
+    throw badParameter(name, `${quote(text)} is not a date such as 2020, 20200131 or 2020-01-31`);
+  return timestamp;
 }

@@ -13,20 +13,24 @@ const SMALLEST_WORTH_GZIP = 1024;
 const LONGEST_STRING = 8 * 1024;
 const FASTEST = { level: 1 };
 
-export const ALLOW_ANY_ORIGIN = { 'access-control-allow-origin': '*' } as const;
+/** Sends answers, through buffers that it keeps from one to the next. */
+export class AnswerSender {
+  readonly #spareBuffers: ByteWriter[] = [];
 
-const spareBuffers: ByteWriter[] = [];
-
-/** Sends an answer. If it fails before any of it has gone, the response is untouched and can still carry the error. */
-export async function sendAnswer(answer: Answer, response: ServerResponse, gzip: boolean | undefined): Promise<void> {
-  const body = new ResponseBody(response, answer, answer.isVerbatim ? false : gzip);
-  try {
-    await answer.write(body);
-    await body.end();
-    body.recycle();
-  } catch (error) {
-    body.abandon();
-    throw error;
+  /** If an answer fails before any of it has gone, the response is untouched and can still carry the error. */
+  async send(answer: Answer, response: ServerResponse, gzip: boolean | undefined): Promise<void> {
+    const out = this.#spareBuffers.pop() ?? new ByteWriter(BUFFER_SIZE);
+    const body = new ResponseBody(response, out, answer, answer.isVerbatim ? false : gzip);
+    try {
+      await answer.write(body);
+      await body.end();
+    } catch (error) {
+      body.abandon();
+      throw error;
+    }
+    out.length = 0;
+    const hasGrown = out.bytes.length !== BUFFER_SIZE;
+    if (!hasGrown && this.#spareBuffers.length < LARGEST_COHORT) this.#spareBuffers.push(out);
   }
 }
 
@@ -35,7 +39,7 @@ function acceptsGzip({ headers }: IncomingMessage): boolean {
 }
 
 class ResponseBody implements Body {
-  readonly out = spareBuffers.pop() ?? new ByteWriter(BUFFER_SIZE);
+  readonly out: ByteWriter;
   readonly #response: ServerResponse;
   readonly #headers: OutgoingHttpHeaders;
   readonly #status: number;
@@ -44,7 +48,13 @@ class ResponseBody implements Body {
   /** Where a streamed answer goes, once its headers have. */
   #stream: Writable | undefined;
 
-  constructor(response: ServerResponse, { type, status = 200, headers }: Answer, gzip: boolean | undefined) {
+  constructor(
+    response: ServerResponse,
+    out: ByteWriter,
+    { type, status = 200, headers }: Answer,
+    gzip: boolean | undefined,
+  ) {
+    this.out = out;
     this.#response = response;
     this.#headers = { 'content-type': type, 'access-control-allow-origin': '*', 'x-content-type-options': 'nosniff' };
     if (headers) Object.assign(this.#headers, headers);
@@ -106,11 +116,6 @@ class ResponseBody implements Body {
     // Node joins a Latin-1 string to the headers, which saves more than its copies cost only if it is short.
     if (gzipped || out.length > LONGEST_STRING) this.#response.end(gzipped || out.take());
     else this.#response.end(out.bytes.toString('latin1', 0, out.length), 'latin1');
-  }
-
-  recycle(): void {
-    this.out.length = 0;
-    if (this.out.bytes.length === BUFFER_SIZE && spareBuffers.length < LARGEST_COHORT) spareBuffers.push(this.out);
   }
 
   abandon(): void {

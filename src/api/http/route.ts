@@ -1,6 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
 import type { Pace } from '../../base/pace.ts';
+import type { Operation } from '../../client/contract/operation.ts';
+import type { NoParameters, ParameterList } from '../../client/contract/parameter.ts';
 import type { DataDirectory } from '../../collection/backends/data-directory.ts';
 import type { Writer } from '../../collection/backends/writer.ts';
 import type { Catalogue } from '../../collection/catalogue.ts';
@@ -8,12 +10,13 @@ import type { Collection } from '../../collection/collection.ts';
 import type { Field } from '../../collection/fields.ts';
 import type { IndexVersion } from '../../collection/meta.ts';
 import type { Canonicaliser } from '../../formats/urlkey/canonicaliser.ts';
+import type { DefaultFormats } from '../dialects/default-formats.ts';
 import type { AnswerSettings, Search } from '../dialects/search.ts';
 import type { Answer } from '../output/answer.ts';
 import type { GuardSettings } from './auth/guard.ts';
-import type { Role, User } from './auth/roles.ts';
+import type { User } from './auth/roles.ts';
 import type { Metrics, Overview } from './metrics.ts';
-import type { Parameters } from './parameters.ts';
+import type { ParameterReader, Parameters } from './parameters.ts';
 
 export interface HttpSettings extends AnswerSettings, GuardSettings {
   readonly contextPath: string;
@@ -44,16 +47,15 @@ export interface Services {
   readonly signedFields: ReadonlyMap<string, Field>;
 }
 
-/** One request, as a route sees it. */
-export interface Call {
+/** One request, as a handler sees it. A function that several handlers share names only the parameters that it reads. */
+export interface Call<List extends ParameterList = NoParameters, PathName extends string = 'collection'> {
   readonly services: Services;
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
-  /** The parts of the path that the route names. */
-  readonly path: Readonly<Record<string, string>>;
-  readonly parameters: Parameters;
-  /** The archived URL, just as it was sent, for a route that ends in one. */
-  readonly rest: string;
+  /** What stands for the names in the route's path. An archived URL is just as it was sent. */
+  readonly path: Readonly<Record<PathName, string>> & { readonly point?: string };
+  readonly parameters: Parameters<List>;
+  readonly defaultFormats: DefaultFormats;
   readonly pace: Pace;
   readonly user: User;
   /** Whose rules apply to the captures in the answer. */
@@ -62,29 +64,19 @@ export interface Call {
   readonly isPublic: boolean;
 }
 
-export interface Route {
-  readonly method: 'GET' | 'POST' | 'DELETE';
+/** An operation of the contract, joined to its handler. */
+export interface Route extends Operation {
+  readonly id: string;
+  /** Its heading in the API's documentation. */
+  readonly section: string;
+  /** Its path as the router spells it, which also labels its metrics. */
   readonly url: string;
-  readonly summary: string;
-  readonly role: Role | 'anyone';
-  /** For a POST that changes nothing, which alone may be open to anyone. */
-  readonly onlyReads?: true;
-  /**
-   * Puts it on the public listener. A `filtered` route obeys an access point, and is also served under
-   * `/:collection/ap/:point`. A `harmless` one tells nothing of what a collection holds.
-   */
-  readonly exposure?: 'filtered' | 'harmless';
-  /** What it destroys, if anything. Such a route refuses parameters that it does not declare. */
-  readonly destroys?: string;
-  /** Whether its path ends in an archived URL, whose query is then not ours to read. */
-  readonly endsInUrl?: true;
-  /** For the API's description: names from `PARAMETERS`, with spaces between. */
-  readonly parameters?: string;
-  /** A request to try, as the end of its path, its query and its body. */
-  readonly example?: { readonly rest?: string; readonly query?: string; readonly body?: string | object };
-  /** The media type of a success, if that is not JSON. */
-  readonly produces?: string;
-  answer(call: Call): Promise<Answer>;
+  /** The name for the rest of the path, if that may hold slashes. */
+  readonly restName: string | undefined;
+  /** Whether that is an archived URL. */
+  readonly endsInUrl: boolean;
+  readonly readParameters: ParameterReader<NoParameters>;
+  answer(call: Call<NoParameters, string>): Promise<Answer>;
 }
 
 export function collectionOf({ services: { catalogue }, path, accessPoint }: Call): Promise<Collection> {
@@ -97,9 +89,9 @@ export async function writableCollection(call: Call): Promise<Collection> {
   return collectionOf(call);
 }
 
-export async function searchOf(call: Call): Promise<Search> {
-  const { parameters, pace, accessPoint } = call;
+export async function searchOf<List extends ParameterList>(call: Call<List>): Promise<Search<List>> {
+  const { parameters, defaultFormats, pace, accessPoint } = call;
   const { settings, signedFields } = call.services;
   const context = { scanCap: settings.scanCap, accessPoint, pace };
-  return { collection: await collectionOf(call), parameters, settings, signedFields, context };
+  return { collection: await collectionOf(call), parameters, settings, signedFields, defaultFormats, context };
 }

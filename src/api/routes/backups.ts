@@ -3,24 +3,25 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { moveFolder } from '../../base/durable-files.ts';
 import { badBody, badParameter, quote, SpinifexError } from '../../base/errors.ts';
+import type { BACKUPS } from '../../client/contract/backups.ts';
 import { checkpointsOf } from '../../operations/backup/checkpoints.ts';
 import { encodeBackup, type HeldFiles } from '../../operations/backup/transfer.ts';
-import { FRAMES_TYPE } from '../../operations/replication/wire.ts';
+import type { AnswerTo, CallTo, Handlers } from '../http/handler.ts';
+import { json } from '../http/json-answer.ts';
 import { parseJson, textOf } from '../http/request-body.ts';
-import { type Call, collectionOf, type Route } from '../http/route.ts';
-import { type Answer, jsonAnswer } from '../output/answer.ts';
+import { type Call, collectionOf } from '../http/route.ts';
 import { checkpointAnswer } from './replication.ts';
 
 /** Room for 300,000 tables, which would hold some 20 TB. */
 const LARGEST_LIST = 16 * 1024 * 1024;
 
-async function checkpoint(call: Call): Promise<Answer> {
+async function makeCheckpoint(call: CallTo<'makeCheckpoint'>): Promise<AnswerTo<'makeCheckpoint'>> {
   const { settings, writer } = call.services;
   const { name: collection } = await collectionOf(call);
   await writer.checkCapability(collection, 'checkpoints');
   if (!settings.checkpointDir)
     throw new SpinifexError('unsupported', 'To make checkpoints, start the server with --checkpoint-dir');
-  const name = call.parameters.text('name') ?? `cp-${Date.now()}`;
+  const name = call.parameters.name ?? `cp-${Date.now()}`;
   if (!/^\w[\w.-]{0,199}$/.test(name))
     throw badParameter('name', 'use up to 200 letters, digits, _, and after the first also . and -');
   const path = join(settings.checkpointDir, name, collection);
@@ -33,14 +34,14 @@ async function checkpoint(call: Call): Promise<Answer> {
     await rm(folder, { recursive: true, force: true });
     throw existsSync(path) ? taken : error;
   }
-  return jsonAnswer({ collection, name, path });
+  return json({ collection, name, path });
 }
 
 /** The checkpoints of a collection that is damaged or dropped are the ones most wanted, so it need not be served. */
-async function listCheckpoints({ services: { settings, writer }, path }: Call): Promise<Answer> {
+async function listCheckpoints({ services: { settings, writer }, path }: Call): Promise<AnswerTo<'listCheckpoints'>> {
   const found = settings.checkpointDir ? await checkpointsOf(settings.checkpointDir, path.collection) : [];
   if (found.length === 0) await writer.checkCapability(path.collection, 'checkpoints');
-  return jsonAnswer(found);
+  return json(found);
 }
 
 async function heldFilesIn({ request }: Call): Promise<HeldFiles> {
@@ -50,53 +51,24 @@ async function heldFilesIn({ request }: Call): Promise<HeldFiles> {
   throw badBody('held must give a number of bytes for the id of each file');
 }
 
-async function noteBackup({ services, path, parameters }: Call): Promise<Answer> {
-  const text = parameters.text('time');
+async function noteBackup({ services, path, parameters }: CallTo<'noteBackup'>): Promise<AnswerTo<'noteBackup'>> {
+  const text = parameters.time;
   const time = text === undefined ? new Date() : new Date(text);
   if (text !== undefined && !(time.toJSON() === text && time.getTime() <= Date.now()))
     throw badParameter('time', `${quote(text)} is not a past time such as 2020-01-31T23:59:59.000Z`);
   await services.writer.noteBackup(path.collection, time.toJSON());
-  return jsonAnswer({ success: true });
+  return json({ success: true });
 }
 
-// A backup holds private comments and the history of the rules, as a snapshot does.
-export const BACKUP_ROUTES: readonly Route[] = [
-  {
-    method: 'POST',
-    url: '/:collection/checkpoint',
-    summary: 'Make a copy on the server that can be served as it is',
-    role: 'index_edit',
-    parameters: 'name',
-    example: { query: 'name=nightly' },
-    answer: checkpoint,
+export const BACKUP_HANDLERS: Handlers<typeof BACKUPS> = {
+  makeCheckpoint,
+  listCheckpoints,
+  noteBackup,
+
+  async getBackup(call) {
+    await collectionOf(call);
+    const held = await heldFilesIn(call);
+    const time = new Date().toJSON();
+    return checkpointAnswer(call, (folder) => encodeBackup(folder, time, held));
   },
-  {
-    method: 'GET',
-    url: '/:collection/checkpoints',
-    summary: "List a collection's checkpoints, oldest first",
-    role: 'index_edit',
-    answer: listCheckpoints,
-  },
-  {
-    method: 'POST',
-    url: '/:collection/backup',
-    summary: 'Get the files of a collection that a backup lacks',
-    role: 'rules_edit',
-    example: { body: { held: {} } },
-    produces: FRAMES_TYPE,
-    async answer(call) {
-      await collectionOf(call);
-      const held = await heldFilesIn(call);
-      const time = new Date().toJSON();
-      return checkpointAnswer(call, (folder) => encodeBackup(folder, time, held));
-    },
-  },
-  {
-    method: 'POST',
-    url: '/:collection/backup/done',
-    summary: 'Record that a backup has been stored and verified',
-    role: 'rules_edit',
-    parameters: 'time',
-    answer: noteBackup,
-  },
-];
+};

@@ -1,21 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import { VERSION } from '../../base/version.ts';
+import type { DASHBOARD } from '../../client/contract/service.ts';
 import { replaysOnMain } from '../http/auth/guard.ts';
-import { openApiDocument, type Sections } from '../http/openapi/document.ts';
-import type { Call, HttpSettings, Route } from '../http/route.ts';
-import { type Answer, jsonAnswer, textAnswer } from '../output/answer.ts';
+import type { AnswerTo, CallTo, Handlers } from '../http/handler.ts';
+import { json } from '../http/json-answer.ts';
+import type { HttpSettings, Route } from '../http/route.ts';
+import { type Answer, textAnswer } from '../output/answer.ts';
 
 const HTML = 'text/html; charset=utf-8';
-const ASSETS = {
-  'dashboard.js': 'text/javascript; charset=utf-8',
-  'dashboard.css': 'text/css; charset=utf-8',
-  'favicon.svg': 'image/svg+xml',
-};
 
 /** A token must not be kept where archived pages run. */
 const signInOf = (settings: HttpSettings) => (replaysOnMain(settings) ? undefined : settings.auth?.openId);
 
-async function page({ services: { settings } }: Call): Promise<Answer> {
+async function page({ services: { settings } }: CallTo<'getDashboard'>): Promise<Answer> {
   const root = settings.contextPath;
   const provider = signInOf(settings)?.authority;
   const policy = [
@@ -39,10 +36,10 @@ async function page({ services: { settings } }: Call): Promise<Answer> {
   };
 }
 
-async function config({ services: { settings }, user }: Call): Promise<Answer> {
+async function config({ services: { settings }, user }: CallTo<'getConfig'>): Promise<AnswerTo<'getConfig'>> {
   const secondaryMode = settings.primaries.length > 0;
   const { acceptWrites: acceptsWrites, cdx14, indexVersion } = settings;
-  return jsonAnswer({
+  return json({
     featureFlags: {
       experimentalAccessControl: true,
       pandoraHacks: false,
@@ -60,28 +57,23 @@ async function config({ services: { settings }, user }: Call): Promise<Answer> {
   });
 }
 
-/** `sections` gives every route, these among them. */
-export function dashboardRoutes(sections: () => Sections): Route[] {
-  const open = { method: 'GET', role: 'anyone' } as const;
-  return [
-    { ...open, url: '/', summary: 'Open the dashboard', produces: HTML, answer: page },
-    { ...open, url: '/api', summary: 'Read these docs', produces: HTML, answer: page },
-    { ...open, url: '/config.json', summary: 'Get the settings that a client can use, and who it is', answer: config },
-    {
-      ...open,
-      url: '/swagger.json',
-      summary: 'Get the OpenAPI document',
-      answer: async ({ services }) => jsonAnswer(openApiDocument(sections(), services.settings.contextPath)),
+async function asset(name: string, type: string): Promise<Answer> {
+  return textAnswer(await readFile(new URL(`../../dashboard/${name}`, import.meta.url), 'utf8'), type);
+}
+
+/** `routes` gives every route, these among them. */
+export function dashboardHandlers(routes: () => readonly Route[]): Handlers<typeof DASHBOARD> {
+  return {
+    getDashboard: page,
+    getApiDocs: page,
+    getConfig: config,
+    getDashboardScript: () => asset('dashboard.js', 'text/javascript; charset=utf-8'),
+    getDashboardStyles: () => asset('dashboard.css', 'text/css; charset=utf-8'),
+    getDashboardIcon: () => asset('favicon.svg', 'image/svg+xml'),
+
+    async getOpenApi({ services }) {
+      const { openApiDocument } = await import('../http/openapi/document.ts');
+      return json(openApiDocument(routes(), services.settings.contextPath));
     },
-    ...Object.entries(ASSETS).map(
-      ([name, type]): Route => ({
-        ...open,
-        url: `/${name}`,
-        summary: 'Get a part of the dashboard',
-        produces: type,
-        answer: async () =>
-          textAnswer(await readFile(new URL(`../../dashboard/${name}`, import.meta.url), 'utf8'), type),
-      }),
-    ),
-  ];
+  };
 }

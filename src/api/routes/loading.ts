@@ -1,18 +1,21 @@
+import type { LOADING } from '../../client/contract/loading.ts';
 import { checkLoadSize, type LoadOptions, type LoadReport, load } from '../../collection/ingest/load.ts';
+import type { Handlers } from '../http/handler.ts';
 import { chunksOf } from '../http/request-body.ts';
-import { type Call, type Route, writableCollection } from '../http/route.ts';
-import { type Answer, TEXT, textAnswer } from '../output/answer.ts';
+import { type Call, writableCollection } from '../http/route.ts';
+import { type Answer, textAnswer } from '../output/answer.ts';
 
-async function loadBody(
-  { services, request, path, parameters, pace }: Call,
-  action: LoadOptions['action'],
-): Promise<Answer> {
+type Purpose = Pick<LoadOptions, 'action' | 'skipBadLines' | 'keepKeys'>;
+
+function checkDeclaredSize({ request, services }: Call): void {
+  checkLoadSize(Number(request.headers['content-length'] ?? 0), services.settings.maxLoadSize);
+}
+
+async function loadBody({ services, request, path, pace }: Call, purpose: Purpose): Promise<Answer> {
   const { canonicaliser, directory, settings, writer } = services;
-  checkLoadSize(Number(request.headers['content-length'] ?? 0), settings.maxLoadSize);
+  const { action } = purpose;
   const options: LoadOptions = {
-    action,
-    skipBadLines: parameters.choice('badLines', ['error', 'skip']) === 'skip',
-    keepKeys: action === 'delete' && parameters.flag('recanonicalize') === false,
+    ...purpose,
     canonicaliser,
     spoolFolder: directory.spool,
     maxSize: settings.maxLoadSize,
@@ -30,34 +33,17 @@ function describeSkipped({ skipped, problems }: LoadReport): string {
   return `${heading}${skipped > problems.length ? `, the first ${problems.length} being` : ''}:\n${lines.join('')}`;
 }
 
-const EXAMPLE_LINE = '- 20240301120000 https://herbarium.example/news text/html 200 - - - 1043 0 news.warc.gz\n';
+export const LOADING_HANDLERS: Handlers<typeof LOADING> = {
+  async loadCaptures(call) {
+    await call.services.catalogue.checkWritable(call.path.collection);
+    checkDeclaredSize(call);
+    return loadBody(call, { action: 'add', skipBadLines: call.parameters.badLines === 'skip', keepKeys: false });
+  },
 
-export const LOADING_ROUTES: readonly Route[] = [
-  {
-    method: 'POST',
-    url: '/:collection',
-    summary: 'Load captures and aliases',
-    role: 'index_edit',
-    parameters: 'badLines',
-    example: { body: EXAMPLE_LINE },
-    produces: TEXT,
-    async answer(call) {
-      await call.services.catalogue.checkWritable(call.path.collection);
-      return loadBody(call, 'add');
-    },
+  async deleteCaptures(call) {
+    await writableCollection(call);
+    checkDeclaredSize(call);
+    const { badLines, recanonicalize } = call.parameters;
+    return loadBody(call, { action: 'delete', skipBadLines: badLines === 'skip', keepKeys: recanonicalize === false });
   },
-  {
-    method: 'POST',
-    url: '/:collection/delete',
-    summary: 'Delete captures and aliases',
-    role: 'index_edit',
-    destroys: 'all that the lines of its body name',
-    parameters: 'badLines recanonicalize',
-    example: { body: EXAMPLE_LINE },
-    produces: TEXT,
-    async answer(call) {
-      await writableCollection(call);
-      return loadBody(call, 'delete');
-    },
-  },
-];
+};

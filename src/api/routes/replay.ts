@@ -1,8 +1,10 @@
 import { badParameter, SpinifexError } from '../../base/errors.ts';
 import { parseBound } from '../../base/timestamp.ts';
-import { decodeComponent } from '../http/parameters.ts';
-import { type Call, collectionOf, type Route, searchOf } from '../http/route.ts';
-import { type Answer, TEXT, textAnswer } from '../output/answer.ts';
+import type { REPLAY } from '../../client/contract/replay.ts';
+import type { CallTo, Handlers } from '../http/handler.ts';
+import { decodeComponent } from '../http/query-string.ts';
+import { type Call, collectionOf, searchOf } from '../http/route.ts';
+import { type Answer, textAnswer } from '../output/answer.ts';
 import { type MementoSite, timeGateAnswer, timeMapAnswer } from '../replay/memento.ts';
 import { replayAnswer } from '../replay/replay.ts';
 import { viewerPage } from '../replay/viewer-page.ts';
@@ -10,7 +12,9 @@ import { viewerPage } from '../replay/viewer-page.ts';
 const SCRIPT = 'text/javascript; charset=utf-8';
 
 function collectionPath({ services, path, accessPoint, isPublic }: Call): string {
-  const point = accessPoint === undefined || (isPublic && !path.point) ? '' : `/ap/${encodeURIComponent(accessPoint)}`;
+  // The public listener applies its access point without being told.
+  const isImplied = isPublic && !path.point;
+  const point = accessPoint === undefined || isImplied ? '' : `/ap/${encodeURIComponent(accessPoint)}`;
   return `${services.settings.contextPath}/${path.collection}${point}`;
 }
 
@@ -29,16 +33,15 @@ export function siteOf(call: Call): MementoSite {
 }
 
 /** Proxies merge the slashes after a scheme, and some clients escape the whole URL. */
-function archivedUrl({ rest }: Call): string {
-  if (!rest) throw badParameter('url', 'the path must end in one');
-  return (/^https?%3a/i.test(rest) ? decodeComponent(rest.replaceAll('+', '%2B')) : rest).replace(
-    /^(https?:)\/(?!\/)/i,
-    '$1//',
-  );
+function archivedUrl(sent: string): string {
+  if (!sent) throw badParameter('url', 'the path must end in one');
+  const isEscaped = /^https?%3a/i.test(sent);
+  const url = isEscaped ? decodeComponent(sent.replaceAll('+', '%2B')) : sent;
+  return url.replace(/^(https?:)\/(?!\/)/i, '$1//');
 }
 
 /** Pages that a service worker replays run on its origin, so it is kept to the public listener if there is one. */
-function serviceWorkerOf({ services: { settings }, isPublic }: Call): string {
+function serviceWorkerOf({ services: { settings }, isPublic }: Pick<Call, 'services' | 'isPublic'>): string {
   if (!settings.serviceWorker)
     throw new SpinifexError(
       'unsupported',
@@ -49,68 +52,27 @@ function serviceWorkerOf({ services: { settings }, isPublic }: Call): string {
   return settings.serviceWorker;
 }
 
-async function replay(call: Call): Promise<Answer> {
+async function replayCapture(call: CallTo<'replayCapture'>): Promise<Answer> {
   const { warcBaseUrl, contextPath } = call.services.settings;
   const [timestamp, raw] = call.path.timestamp.split(/(id_)/);
   await collectionOf(call);
   if (!warcBaseUrl) throw new SpinifexError('unsupported', 'To replay captures, start with --warc-base-url');
   if (call.request.headers['service-worker'])
     throw new SpinifexError('forbidden', 'An archived script cannot be a service worker');
-  const url = archivedUrl(call);
+  const url = archivedUrl(call.path.url);
   if (raw)
     return replayAnswer(await searchOf(call), siteOf(call), warcBaseUrl, url, parseBound(timestamp, 'end') as number);
   serviceWorkerOf(call);
   return viewerPage({ root: contextPath, archive: collectionPath(call), timestamp, url });
 }
 
-export const REPLAY_ROUTES: readonly Route[] = [
-  {
-    method: 'GET',
-    url: '/:collection/timemap/link/*',
-    summary: "List a URL's mementos",
-    role: 'anyone',
-    exposure: 'filtered',
-    endsInUrl: true,
-    example: { rest: 'https://herbarium.example/' },
-    produces: 'application/link-format',
-    answer: async (call) => timeMapAnswer(await searchOf(call), siteOf(call), archivedUrl(call)),
+export const REPLAY_HANDLERS: Handlers<typeof REPLAY> = {
+  replayCapture,
+  getServiceWorker: async (call) => textAnswer(serviceWorkerOf(call), SCRIPT),
+  getTimeMap: async (call) => timeMapAnswer(await searchOf(call), siteOf(call), archivedUrl(call.path.url)),
+
+  async getTimeGate(call) {
+    const wanted = call.request.headers['accept-datetime'] as string | undefined;
+    return timeGateAnswer(await searchOf(call), siteOf(call), archivedUrl(call.path.url), wanted);
   },
-  {
-    method: 'GET',
-    url: '/:collection/timegate/*',
-    summary: 'Redirect to the memento nearest to Accept-Datetime',
-    role: 'anyone',
-    exposure: 'filtered',
-    endsInUrl: true,
-    example: { rest: 'https://herbarium.example/' },
-    produces: TEXT,
-    answer: async (call) =>
-      timeGateAnswer(
-        await searchOf(call),
-        siteOf(call),
-        archivedUrl(call),
-        call.request.headers['accept-datetime'] as string | undefined,
-      ),
-  },
-  {
-    method: 'GET',
-    url: '/:collection/:timestamp(^\\d+(?:id_)?$)/*',
-    summary:
-      'Replay the closest capture: as it was archived if the timestamp ends in id_, or else through the service worker',
-    role: 'anyone',
-    exposure: 'filtered',
-    endsInUrl: true,
-    example: { rest: 'https://herbarium.example/' },
-    produces: '*/*',
-    answer: replay,
-  },
-  {
-    method: 'GET',
-    url: '/sw.js',
-    summary: 'Get the service worker that replays pages',
-    role: 'anyone',
-    exposure: 'harmless',
-    produces: SCRIPT,
-    answer: async (call) => textAnswer(serviceWorkerOf(call), SCRIPT),
-  },
-];
+};

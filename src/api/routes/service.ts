@@ -1,57 +1,31 @@
+import type { SERVICE } from '../../client/contract/service.ts';
+import { failureHeaders } from '../http/failures.ts';
+import type { Handlers } from '../http/handler.ts';
+import { json, jsonWithStatus } from '../http/json-answer.ts';
 import { exposition, type ServerStatus } from '../http/metrics.ts';
-import type { Route, Services } from '../http/route.ts';
-import { jsonAnswer, TEXT, textAnswer } from '../output/answer.ts';
+import type { Services } from '../http/route.ts';
+import { textAnswer } from '../output/answer.ts';
 
 async function statusOf({ writer, overview }: Services): Promise<ServerStatus> {
   return { collections: await writer.status(), replication: await overview.followers() };
 }
 
-export const SERVICE_ROUTES: readonly Route[] = [
-  {
-    method: 'GET',
-    url: '/api/collections',
-    summary: 'List the collections',
-    role: 'anyone',
-    exposure: 'harmless',
-    answer: async ({ services }) => jsonAnswer(await services.writer.list()),
+export const SERVICE_HANDLERS: Handlers<typeof SERVICE> = {
+  listCollections: async ({ services }) => json(await services.writer.list()),
+  getHealth: async () => json({ status: 'ok' }),
+  getStatus: async ({ services }) => json(await statusOf(services)),
+
+  async getReadiness({ services, isPublic }) {
+    const collections = await services.writer.faults();
+    const followers = await services.overview.followers();
+    const replication = followers.filter(({ isReady }) => !isReady);
+    if (collections.length + replication.length === 0) return json({ status: 'ready' });
+    const details = isPublic ? {} : { collections, replication };
+    return { ...jsonWithStatus(503, { status: 'unready', ...details }), headers: failureHeaders('unavailable') };
   },
-  {
-    method: 'GET',
-    url: '/api/health',
-    summary: 'Ask whether the server is alive',
-    role: 'anyone',
-    exposure: 'harmless',
-    answer: async () => jsonAnswer({ status: 'ok' }),
+
+  async getMetrics({ services }) {
+    const text = await exposition(await services.overview.counts(), await statusOf(services));
+    return textAnswer(text, 'text/plain; version=0.0.4; charset=utf-8');
   },
-  {
-    method: 'GET',
-    url: '/api/ready',
-    summary: 'Ask whether every collection is fit to serve; 503 if not',
-    role: 'anyone',
-    exposure: 'harmless',
-    async answer({ services, isPublic }) {
-      const collections = await services.writer.faults();
-      const replication = (await services.overview.followers()).filter(({ isReady }) => !isReady);
-      if (collections.length + replication.length === 0) return jsonAnswer({ status: 'ready' });
-      return { ...jsonAnswer({ status: 'unready', ...(!isPublic && { collections, replication }) }), status: 503 };
-    },
-  },
-  {
-    method: 'GET',
-    url: '/api/status',
-    summary: "Get each collection's state, size, jobs and replication",
-    role: 'anyone',
-    answer: async ({ services }) => jsonAnswer(await statusOf(services)),
-  },
-  {
-    method: 'GET',
-    url: '/api/metrics',
-    summary: 'Get metrics for Prometheus',
-    role: 'anyone',
-    produces: TEXT,
-    async answer({ services }) {
-      const text = await exposition(await services.overview.counts(), await statusOf(services));
-      return textAnswer(text, 'text/plain; version=0.0.4; charset=utf-8');
-    },
-  },
-];
+};

@@ -1,64 +1,37 @@
 import { badParameter, quote } from '../../base/errors.ts';
+import type { UPKEEP } from '../../client/contract/upkeep.ts';
 import { estimateCaptures } from '../../collection/reports/count.ts';
-import { collectionOf, type Route } from '../http/route.ts';
-import { jsonAnswer } from '../output/answer.ts';
+import type { Handlers } from '../http/handler.ts';
+import { json } from '../http/json-answer.ts';
+import { collectionOf } from '../http/route.ts';
 
-export const UPKEEP_ROUTES: readonly Route[] = [
-  {
-    method: 'GET',
-    url: '/:collection/stats',
-    summary: "Count a collection's captures, and read the store's statistics",
-    role: 'anyone',
-    parameters: 'property',
-    example: { query: 'property=rocksdb.total-sst-files-size' },
-    async answer({ services, path, parameters, pace }) {
-      const collection = await services.catalogue.get(path.collection);
-      const names = parameters.all('property').flatMap((list) => list.split(',').filter(Boolean));
-      const properties = names.map((name) => {
-        const value = collection.store.property(name);
-        if (value === undefined) throw badParameter('property', `the store has none named ${quote(name)}`);
-        return [name, value];
-      });
-      return jsonAnswer({
-        estimatedRecordCount: await estimateCaptures(collection, pace),
-        ...Object.fromEntries(properties),
-      });
-    },
+export const UPKEEP_HANDLERS: Handlers<typeof UPKEEP> = {
+  async getStats({ services, path, parameters, pace }) {
+    const collection = await services.catalogue.get(path.collection);
+    const names = parameters.property.flatMap((list) => list.split(',').filter(Boolean));
+    const properties = names.map((name) => {
+      const value = collection.store.property(name);
+      if (value === undefined) throw badParameter('property', `the store has none named ${quote(name)}`);
+      return [name, value] as const;
+    });
+    return json({ estimatedRecordCount: await estimateCaptures(collection, pace), ...Object.fromEntries(properties) });
   },
-  {
-    method: 'POST',
-    url: '/:collection/compact',
-    summary: 'Start rewriting a collection to take the least room',
-    role: 'index_edit',
-    async answer({ services, path }) {
-      const { name } = await services.catalogue.get(path.collection);
-      return jsonAnswer({ success: await services.writer.compact(name) });
-    },
+
+  async compactCollection({ services, path }) {
+    const { name } = await services.catalogue.get(path.collection);
+    return json({ success: await services.writer.compact(name) });
   },
-  {
-    method: 'POST',
-    url: '/:collection/upgrade',
-    summary: 'Do nothing, as every record is in the newest form already',
-    role: 'index_edit',
-    async answer(call) {
-      await call.services.writer.checkCapability((await collectionOf(call)).name, 'writes');
-      return jsonAnswer({ success: true });
-    },
+
+  async upgradeCollection(call) {
+    const { name } = await collectionOf(call);
+    await call.services.writer.checkCapability(name, 'writes');
+    return json({ success: true });
   },
-  {
-    method: 'DELETE',
-    url: '/:collection',
-    summary: 'Drop a collection, with its aliases and rules',
-    role: 'index_edit',
-    destroys: 'the whole collection',
-    parameters: 'confirm',
-    example: { query: 'confirm=demo' },
-    async answer({ services: { writer }, path: { collection: name }, parameters }) {
-      await writer.checkDroppable(name);
-      if (parameters.text('confirm') !== name)
-        throw badParameter('confirm', `to drop the collection, it must be ${name}`);
-      await writer.drop(name);
-      return jsonAnswer({ success: true });
-    },
+
+  async dropCollection({ services: { writer }, path: { collection: name }, parameters }) {
+    await writer.checkDroppable(name);
+    if (parameters.confirm !== name) throw badParameter('confirm', `to drop the collection, it must be ${name}`);
+    await writer.drop(name);
+    return json({ success: true });
   },
-];
+};

@@ -3,7 +3,7 @@
 import { ACCESS_CHECKS, ACCESS_RULES } from './access.ts';
 import { BACKUPS } from './backups.ts';
 import { LOADING } from './loading.ts';
-import type { ParameterList, ValueOf } from './parameter.ts';
+import type { NoParameters, ParameterList, ValueOf } from './parameter.ts';
 import type { NamesIn } from './path-parameters.ts';
 import { QUERIES } from './queries.ts';
 import { REPLAY } from './replay.ts';
@@ -42,7 +42,7 @@ export type PathNamesOf<Id extends OperationId> = NamesIn<Contract[Id]['path']>;
 
 export type QueryOf<Id extends OperationId> = Contract[Id] extends { readonly query: infer List extends ParameterList }
   ? List
-  : Record<never, never>;
+  : NoParameters;
 
 /** The values that a client may give for some parameters. */
 export type ValuesOf<List extends ParameterList> = { readonly [Name in keyof List]?: ValueOf<List[Name]> };

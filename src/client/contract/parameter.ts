@@ -41,6 +41,8 @@ export type Parameter = (Text | Texts | Flag | Whole | Choice | DateBound) & Par
 /** By name. */
 export type ParameterList = Readonly<Record<string, Parameter>>;
 
+export type NoParameters = Record<never, Parameter>;
+
 /** The value that a client gives for a parameter. */
 export type ValueOf<One extends Parameter> =
   One extends Choice<infer Word> ? Word : One extends Texts ? readonly string[] : Static<One['schema']>;

@@ -50,18 +50,27 @@ function tokenGuard(tokens: TokenChecker): Guard {
  */
 function refuseOtherSites({ headers }: IncomingMessage, trusted: readonly string[], isReplaying: boolean): void {
   const { origin, host } = headers;
-  if (origin === undefined ? !/-site$/.test(String(headers['sec-fetch-site'])) : trusted.includes(origin)) return;
-  const page = origin && URL.canParse(origin) ? new URL(origin) : undefined;
+  if (origin === undefined) {
+    // A browser that leaves out the origin still says whether the page is another site's.
+    const isFromOtherSite = /-site$/.test(String(headers['sec-fetch-site']));
+    if (!isFromOtherSite) return;
+  } else if (trusted.includes(origin)) return;
   if (isReplaying)
     throw new SpinifexError(
       'forbidden',
       'Archived pages run on this origin, so no page may write. Move them with --public-port',
     );
-  if (page && page.host === host && (page.hostname === 'localhost' || isIP(page.hostname.replace(/^\[|\]$/g, ''))))
-    return;
+  if (origin !== undefined && isOwnPage(origin, host)) return;
   const advice = 'If it is yours, start with --trusted-origin, or turn on authorisation';
   throw new SpinifexError(
     'forbidden',
     `A web page at ${quote(origin ?? 'another site')} may not change the index. ${advice}`,
   );
+}
+
+function isOwnPage(origin: string, host: string | undefined): boolean {
+  if (!URL.canParse(origin)) return false;
+  const page = new URL(origin);
+  const isAddress = isIP(page.hostname.replace(/^\[|\]$/g, '')) !== 0;
+  return page.host === host && (page.hostname === 'localhost' || isAddress);
 }

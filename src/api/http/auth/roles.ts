@@ -1,5 +1,6 @@
-export const ROLES = ['index_edit', 'rules_edit', 'policies_edit'] as const;
-export type Role = (typeof ROLES)[number];
+import type { Role } from '../../../client/contract/operation.ts';
+
+export { ROLES, type Role } from '../../../client/contract/operation.ts';
 
 export const ANONYMOUS = 'anonymous';
 

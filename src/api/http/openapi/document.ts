@@ -1,26 +1,31 @@
-// The OpenAPI document, made from what each route declares.
+// The OpenAPI document, made from the contract. This loads TypeBox, so it is itself loaded only on demand.
 
 import { VERSION } from '../../../base/version.ts';
-import { JSON_TYPE } from '../../output/answer.ts';
+import { type Content, ERROR_HEADER, type Outcome, PLAIN_TEXT } from '../../../client/contract/operation.ts';
+import type { ParameterList } from '../../../client/contract/parameter.ts';
+import { fillPath, namesIn, PATH_PARAMETERS } from '../../../client/contract/path-parameters.ts';
+import { ACCESS_POINT, ENCODING } from '../../../client/contract/query-parameters.ts';
+import { type Json, SCHEMAS } from '../../../client/contract/schemas/index.ts';
+import { FAILURE_CODES } from '../failures.ts';
 import type { Route } from '../route.ts';
-import { PARAMETERS, PATH_PARAMETERS } from './parameters.ts';
+import { Components } from './components.ts';
 
-export type Sections = Readonly<Record<string, readonly Route[]>>;
+const FAILURE: Outcome = { description: 'A line that names the place and the cause', content: PLAIN_TEXT };
 
-export function templateOf({ url, endsInUrl }: Route): string {
-  return url.replace(/:(\w+)(?:\(.*\))?/g, '{$1}').replace('*', endsInUrl ? '{url}' : '{name}');
-}
+const ERROR_CODE = {
+  description: 'What kind of failure it is. Unlike the message, this does not change between releases',
+  schema: { type: 'string', enum: FAILURE_CODES },
+};
 
-export function openApiDocument(sections: Sections, contextPath: string): object {
-  const paths: Record<string, Record<string, object>> = {};
-  for (const [section, routes] of Object.entries(sections)) {
-    for (const route of routes)
-      paths[templateOf(route)] = {
-        ...paths[templateOf(route)],
-        [route.method.toLowerCase()]: operationOf(route, section),
-      };
+export function openApiDocument(routes: readonly Route[], contextPath: string): Json<'OpenApiDocument'> {
+  const components = new Components();
+  const paths: Record<string, Record<string, Json<'OpenApiOperation'>>> = {};
+  for (const route of routes) {
+    paths[route.path] ??= {};
+    paths[route.path][route.method.toLowerCase()] = operationOf(route, components);
   }
-  return {
+  const sections = new Set(routes.map(({ section }) => section));
+  const document = {
     openapi: '3.0.3',
     info: {
       title: 'Spinifex',
@@ -28,60 +33,73 @@ export function openApiDocument(sections: Sections, contextPath: string): object
       description: 'A capture index (CDX) server for web archives. The examples use the sample, loaded as demo.',
     },
     servers: [{ url: contextPath || '/' }],
-    tags: Object.keys(sections).map((name) => ({ name })),
+    tags: [...sections].map((name) => ({ name })),
     paths,
-    components: { securitySchemes: { bearer: { type: 'http', scheme: 'bearer', bearerFormat: 'JWT' } } },
+    components: {
+      schemas: components.schemas,
+      headers: { ErrorCode: ERROR_CODE },
+      securitySchemes: { bearer: { type: 'http', scheme: 'bearer', bearerFormat: 'JWT' } },
+    },
   };
+  return document;
 }
 
-function operationOf(route: Route, section: string): object {
-  const { method, summary, role, example = {}, produces = JSON_TYPE } = route;
-  const template = templateOf(route);
-  const valueFor = (name: string): string => PATH_PARAMETERS[name].example || (example.rest ?? '');
-  const inPath = [...template.matchAll(/\{(\w+)\}/g)].map(([, name]) => {
-    const { description, schema } = PATH_PARAMETERS[name];
-    return { name, in: 'path', required: true, description, schema, example: name === 'id' ? 0 : valueFor(name) };
+function operationOf(route: Route, components: Components) {
+  const { id, section, path, summary, role, body, answers, example = {} } = route;
+  const responses = Object.entries({ ...answers, default: FAILURE }).map(([status, { description, content }]) => {
+    const isFailure = status === 'default' || Number(status) >= 400;
+    const headers = isFailure ? { [ERROR_HEADER]: { $ref: '#/components/headers/ErrorCode' } } : undefined;
+    return [status, { description, headers, content: contentOf(content, components) }];
   });
-  const takesPoint = route.exposure === 'filtered' && !route.endsInUrl && !template.includes('{point}');
-  const names = `${route.parameters ?? ''} ${takesPoint ? 'accesspoint' : ''} ${route.exposure === 'filtered' && !route.endsInUrl ? 'gzip' : ''}`;
-  const inQuery = (names.match(/\S+/g) ?? []).map((id) => {
-    if (!PARAMETERS[id]) throw new Error(`${method} ${route.url} has a parameter ${id} that is not described`);
-    return { name: id.replace(/^\w+:/, ''), in: 'query', ...PARAMETERS[id] };
-  });
-  const bodyType = typeof example.body === 'string' ? 'text/plain' : JSON_TYPE;
-  const failure = { description: 'A line that names the place and the cause. Mistakes in rules come as a JSON list' };
+  const examplePath = fillPath(path, (name) => String(PATH_PARAMETERS[name].example));
   return {
+    operationId: id,
     tags: [section],
     summary,
     ...(role !== 'anyone' && {
       description: `With authorisation on, this needs the role ${role}.`,
       security: [{ bearer: [] }],
     }),
-    parameters: [...inPath, ...inQuery],
-    ...(example.body && {
-      requestBody: {
-        required: true,
-        content: { [bodyType]: { schema: schemaOf(example.body), example: example.body } },
-      },
-    }),
-    responses: {
-      [route.url.includes('/timegate/') ? '302' : '2XX']: {
-        description: 'Success',
-        content: { [produces.split(';')[0]]: {} },
-      },
-      default: failure,
-    },
-    'x-example':
-      template.replace(/\{(\w+)\}/g, (_, name) => valueFor(name)) + (example.query ? `?${example.query}` : ''),
+    parameters: [...pathParametersOf(route), ...queryParametersOf(route)],
+    requestBody: body && { required: true, content: contentOf(body, components, example.body) },
+    responses: Object.fromEntries(responses),
+    'x-example': example.query ? `${examplePath}?${example.query}` : examplePath,
   };
 }
 
-function schemaOf(example: unknown): object {
-  if (Array.isArray(example)) return { type: 'array', items: schemaOf(example[0]) };
-  if (typeof example !== 'object' || !example)
-    return { type: typeof example === 'number' ? 'integer' : typeof example };
-  return {
-    type: 'object',
-    properties: Object.fromEntries(Object.entries(example).map(([name, value]) => [name, schemaOf(value)])),
+function pathParametersOf({ path }: Route) {
+  return namesIn(path).map((name) => {
+    const { description, schema, pattern, example } = PATH_PARAMETERS[name];
+    return { name, in: 'path', required: true, description, schema: { ...schema, pattern }, example };
+  });
+}
+
+function queryParametersOf({ path, query, exposure, endsInUrl }: Route) {
+  const listsCaptures = exposure === 'filtered' && !endsInUrl;
+  const list: ParameterList = {
+    ...query,
+    ...(listsCaptures && !path.includes('{point}') && ACCESS_POINT),
+    ...(listsCaptures && ENCODING),
   };
+  return Object.entries(list).map(([name, { description, schema, ifAbsent }]) => ({
+    name,
+    in: 'query',
+    required: ifAbsent === undefined ? undefined : true,
+    description,
+    schema,
+  }));
+}
+
+/** The example is of the first media type. */
+function contentOf(content: Content, components: Components, example?: unknown): Record<string, { example: unknown }> {
+  const entries = Object.entries(content).map(([mediaType, kind = 'text'], index) => {
+    return [mediaType, { schema: schemaOf(kind, components), example: index === 0 ? example : undefined }];
+  });
+  return Object.fromEntries(entries);
+}
+
+function schemaOf(kind: NonNullable<Content[string]>, components: Components): object {
+  if (kind === 'text') return { type: 'string' };
+  if (kind === 'bytes') return { type: 'string', format: 'binary' };
+  return components.describe(SCHEMAS[kind]);
 }

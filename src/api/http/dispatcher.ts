@@ -1,0 +1,125 @@
+import type { ServerResponse } from 'node:http';
+import type { FastifyRequest } from 'fastify';
+import { badParameter, hasCode, quote, SpinifexError } from '../../base/errors.ts';
+import { pacer } from '../../base/pace.ts';
+import { ACCESS_POINT, ENCODING } from '../../client/contract/query-parameters.ts';
+import { DefaultFormats } from '../dialects/default-formats.ts';
+import { type Guard, VISITOR } from './auth/guard.ts';
+import { Cohorts } from './cohort.ts';
+import { Pipelines } from './connections.ts';
+import { refuseNarrowing } from './destruction.ts';
+import { sendFailure } from './failures.ts';
+import { type Parameters, parameterReader } from './parameters.ts';
+import { QueryString } from './query-string.ts';
+import { AnswerSender } from './response-body.ts';
+import type { Route, Services } from './route.ts';
+import type { Traffic } from './traffic.ts';
+
+/** How requests come in: past a guard, or from the public, who get only reads and only through one access point. */
+export type Entrance = { readonly guard: Guard } | { readonly publicAccessPoint: string };
+
+type Path = Readonly<Record<string, string>>;
+
+const readGeneralParameters = parameterReader({ ...ENCODING, ...ACCESS_POINT });
+
+/** Takes one listener's requests to their handlers, and owns what those requests share on this thread. */
+export class Dispatcher {
+  readonly #services: Services;
+  readonly #traffic: Traffic;
+  readonly #entrance: Entrance;
+  readonly #pipelines = new Pipelines();
+  readonly #cohorts = new Cohorts();
+  readonly #sender = new AnswerSender();
+  readonly #defaultFormats = new DefaultFormats();
+
+  constructor(services: Services, traffic: Traffic, entrance: Entrance) {
+    this.#services = services;
+    this.#traffic = traffic;
+    this.#entrance = entrance;
+  }
+
+  async serve(route: Route, request: FastifyRequest, response: ServerResponse): Promise<void> {
+    const services = this.#services;
+    const entrance = this.#entrance;
+    const isPublic = 'publicAccessPoint' in entrance;
+    if (!response.socket) await this.#pipelines.turnOf(response);
+    const began = performance.now();
+    try {
+      this.#traffic.admit(response);
+      await this.#cohorts.join();
+      // The query of an archived URL is not ours to read.
+      const sent = route.endsInUrl ? new QueryString() : (request.query as { sent: QueryString }).sent;
+      const general = readGeneralParameters(sent);
+      const { gzip } = general;
+      const path = pathOf(route, request, services.settings.contextPath);
+      const user = isPublic ? VISITOR : await entrance.guard(request.raw, route.role);
+      const accessPoint = accessPointOf(route, path, general, entrance);
+      if (route.destroys) await refuseNarrowing(route, request.raw);
+      const answer = await route.answer({
+        services,
+        request: request.raw,
+        response,
+        path,
+        parameters: route.readParameters(sent),
+        defaultFormats: this.#defaultFormats,
+        pace: pacer(() => response.destroyed),
+        user,
+        accessPoint,
+        isPublic,
+      });
+      await this.#sender.send(answer, response, gzip);
+    } catch (error) {
+      const failure = hasCode(error, 'damaged') ? await this.#setAside(error, request, began) : error;
+      await sendFailure(failure, response, services.log);
+    }
+    this.#record(route, request, response.statusCode, performance.now() - began);
+  }
+
+  /** Tells the writer of damage that a request has met, and gives what to answer. */
+  async #setAside(damage: SpinifexError, request: FastifyRequest, began: number): Promise<SpinifexError> {
+    const { collection } = request.params as Path;
+    const beganAt = Date.now() - (performance.now() - began);
+    const { writer } = this.#services;
+    const problem = await writer.reportDamage(collection, damage.message, beganAt).catch(() => damage.message);
+    const isPublic = 'publicAccessPoint' in this.#entrance;
+    return new SpinifexError('damaged', isPublic ? `Collection ${collection} is damaged, and is set aside` : problem);
+  }
+
+  #record(route: Route, request: FastifyRequest, status: number, ms: number): void {
+    const { metrics, settings, log } = this.#services;
+    metrics.served(route.method, route.url, status, ms / 1000);
+    if (settings.verbose)
+      log.info({ method: request.method, url: request.url.slice(0, 1000), status, ms: Math.round(ms) }, 'Served');
+  }
+}
+
+/** The router calls the rest of a path `*`, and decodes it. An archived URL is wanted just as it was sent. */
+function pathOf(route: Route, request: FastifyRequest, contextPath: string): Path {
+  const steps = request.params as Path;
+  if (route.restName === undefined) return steps;
+  if (!route.endsInUrl) return { ...steps, [route.restName]: steps['*'] };
+  const stepsBefore = (contextPath + route.url).split('/').length - 1;
+  return { ...steps, [route.restName]: request.originalUrl.split('/').slice(stepsBefore).join('/') };
+}
+
+/** A parameter never overrides the path, and neither overrides the public listener. */
+function accessPointOf(
+  route: Route,
+  path: Path,
+  parameters: Parameters<typeof ACCESS_POINT>,
+  entrance: Entrance,
+): string | undefined {
+  if ('publicAccessPoint' in entrance) {
+    if (path.point === undefined || path.point === entrance.publicAccessPoint) return entrance.publicAccessPoint;
+    throw new SpinifexError('not-found', `There is no access point ${quote(path.point)} on this port`);
+  }
+  if (path.point !== undefined) return path.point;
+  // Ignoring a mistake here would show everything to a client that asked to be filtered.
+  for (const name of parameters.sent.names) {
+    if (name !== 'accesspoint' && /^access.?points?$/i.test(name)) throw badParameter(name, 'it is spelt accesspoint');
+  }
+  if (!parameters.has('accesspoint')) return undefined;
+  const named = parameters.accesspoint;
+  if (named && route.exposure) return named;
+  throw badParameter('accesspoint', named ? 'this route does not apply access rules' : 'it is empty');
+}
