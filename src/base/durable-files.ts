@@ -61,6 +61,10 @@ export async function moveFolder(from: string, to: string): Promise<void> {
     await cp(from, copy, { recursive: true });
     for (const name of ['.', ...(await readdir(copy, { recursive: true }))]) await sync(join(copy, name));
   });
-  if (wasCopied) await rm(from, { recursive: true });
+  if (wasCopied) {
+    // Half of the original must never be taken for all of it.
+    await rename(from, `${from}.moved`);
+    await rm(`${from}.moved`, { recursive: true });
+  }
   for (const path of [from, to]) await sync(dirname(path));
 }

@@ -94,6 +94,8 @@ export interface Stoppage {
 /** A store in a folder on this machine. If `close` fails, writes that were not flushed are lost, but it is closed. */
 export interface LocalStore extends Store {
   readonly stoppage: Stoppage | undefined;
+  /** Whether its folder has been moved or replaced since it was opened. It then takes no more writes. */
+  readonly hasMoved: boolean;
   /** Whether writes are being held back until compaction catches up. */
   readonly isStalled: boolean;
   /** Rewrites the store to take as little room as it can. */
@@ -110,6 +112,8 @@ export interface LocalStore extends Store {
 export interface Engine<Opened extends Store = LocalStore> {
   /** Opens the store in a collection's folder. Unless it is read-only, that makes an empty one if there is none. */
   open(collectionFolder: string, readOnly?: boolean): Promise<Opened>;
+  /** Gives this thread a handle on a store that another has open for writing, and will close last. */
+  share(collectionFolder: string): Promise<ReadableStore>;
   /** Ends any threads of its own. Its stores must have been closed. */
   close(): Promise<void>;
 }

@@ -30,13 +30,13 @@ export async function call(url, body) {
   return lines;
 }
 
-export async function perSecond(work) {
+async function perSecond(work) {
   const began = performance.now();
   return (await work()) / ((performance.now() - began) / 1000);
 }
 
 /** The median of some rounds, after one to warm up. */
-export async function steady(url, requests, seconds) {
+async function steady(url, requests, seconds) {
   const rounds = [];
   for (let round = 0; round <= ROUNDS; round++)
     rounds.push(await hammer(url, requests, sleep(seconds * (round ? 1000 : 2000))));

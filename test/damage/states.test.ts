@@ -1,4 +1,14 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { IndexReader } from '../../src/formats/cdx/index-reader.ts';
@@ -12,6 +22,7 @@ import { line, pages } from '../support/lines.ts';
 import { eventually, run } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
+import { preloadable } from './preloadable.ts';
 
 const PUBLIC = ['--public-port', '0', '--public-access-point', 'public'];
 
@@ -166,8 +177,11 @@ test('a shortage of descriptors stops writes, shows, and mends itself', async ()
 test('a damaged collection stays set aside while its folder is away, and a sound one there is served', async () => {
   const dir = copyOf(stopped);
   rmSync(join(dir, 'c/rocksdb/CURRENT'));
-  const [server, elsewhere] = [await startServer([], { dir }), scratchFolder()];
+  const [first, elsewhere] = [await startServer([], { dir }), scratchFolder()];
   renameSync(join(dir, 'c'), join(elsewhere, 'c'));
+  expect((await first.send('POST', '/c', line())).status).toBe(503);
+  await first.stop('SIGKILL');
+  const server = await startServer([], { dir });
   expect((await server.send('POST', '/c', line())).status).toBe(503);
   expect(await spinifex(['repair', elsewhere, dir])).toMatchObject({
     code: 0,
@@ -258,4 +272,60 @@ test("a damaged collection of OutbackCDX's is set aside, and never dropped", asy
   const server = await startServer([], { dir: join(current, '../..') });
   expect(await stateOf(server, name)).toBe('damaged');
   expect((await server.send('DELETE', `/${name}?confirm=${name}`)).status).toBe(409);
+});
+
+test("a bad record in OutbackCDX's write-ahead log is damage, and does not drop the rules after it", async () => {
+  const folder = scratchFolder();
+  await run('tar', ['-xzf', 'test/data/outbackcdx-data.tar.gz', '-C', folder]);
+  const dir = join(folder, 'data');
+  flip(filesIn(join(dir, 'v5'), /v5\/\d+\.log$/).at(-1), 20);
+  const refusal = { code: 1, stderr: expect.stringMatching(/v5: It is damaged.*log/) };
+  expect(await spinifex(['verify', dir])).toMatchObject(refusal);
+  expect(await spinifex(['migrate', dir, scratchFolder(), '--collection', 'v5'])).toMatchObject(refusal);
+  const server = await startServer([], { dir });
+  expect([await stateOf(server, 'v5'), await stateOf(server, 'v4')]).toEqual(['damaged', 'serving']);
+});
+
+test('a collection whose folder is swapped while it is open writes to neither, and the new one is served', async () => {
+  const [server, elsewhere, other] = [
+    await startServer([], { dir: copyOf(stopped) }),
+    scratchFolder(),
+    copyOf(stopped),
+  ];
+  await server.post('/c', line({ url: 'http://b.test/' }));
+  const tables = fingerprint(join(other, 'c'), /\.sst$/);
+  renameSync(join(server.dir, 'c'), join(elsewhere, 'c'));
+  renameSync(join(other, 'c'), join(server.dir, 'c'));
+  expect((await server.send('POST', '/c/access/rules', '{"policyId":2,"urlPatterns":["*"]}')).status).toBe(503);
+  await eventually(async () => expect(await server.dump('c')).toHaveLength(2000));
+  expect(fingerprint(join(server.dir, 'c'), /\.sst$/)).toEqual(tables);
+  expect(await (await startServer([], { dir: elsewhere })).dump('c')).toHaveLength(2001);
+});
+
+test('a damaged collection is served again once its missing file has been put back', async () => {
+  const dir = copyOf(stopped);
+  rmSync(largestIn(join(dir, 'c'), /\.sst$/));
+  const server = await startServer([], { dir });
+  expect(await stateOf(server)).toBe('damaged');
+  cpSync(join(stopped, 'c'), join(dir, 'c'), { recursive: true, force: false });
+  await eventually(async () => expect(await server.dump('c')).toHaveLength(2000));
+  expect(readdirSync(join(dir, '.set-aside'))).toEqual([]);
+});
+
+test('a folder that may not be read is a collection that is unavailable, until it may be', async () => {
+  const dir = copyOf(stopped);
+  chmodSync(join(dir, 'c'), 0);
+  // In a namespace of its own, even root is bound by a file's mode.
+  const server = await startServer([], { dir, wrap: ['unshare', '--user'] });
+  expect([await stateOf(server), (await server.send('POST', '/c', line())).status]).toEqual(['unavailable', 503]);
+  chmodSync(join(dir, 'c'), 0o700);
+  await eventually(() => server.get('/api/ready'));
+});
+
+test('a sector that cannot be read is damage, and a repair goes round it', async () => {
+  const [dir, repaired] = [copyOf(stopped), scratchFolder()];
+  const env = { LD_PRELOAD: await preloadable('bad-sector'), BAD_FILE: largestIn(join(dir, 'c'), /\.sst$/) };
+  expect((await spinifex(['repair', dir, repaired], { env })).stdout).toMatch(/c: 1,9\d\d captures.*\n.*Input\/output/);
+  const server = await startServer([], { dir, env });
+  expect([(await server.send('GET', '/c?url=*')).status, await stateOf(server)]).toEqual([503, 'damaged']);
 });

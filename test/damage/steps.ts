@@ -1,14 +1,13 @@
 // Stops a process at each of its durable steps in turn, and keeps a copy of what a kill there would have left.
+
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fingerprint } from '../support/damage.ts';
-import { run } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
+import { preloadable } from './preloadable.ts';
 
-const library = join(scratchFolder(), 'stop-at-steps.so');
-await run('cc', ['-shared', '-fPIC', '-o', library, 'test/damage/stop-at-steps.c', '-ldl', '-lpthread']);
+const library = await preloadable('stop-at-steps');
 
 function isStopped(pid) {
   const stateOf = (thread) => readFileSync(`/proc/${pid}/task/${thread}/stat`, 'latin1').split(') ')[1][0];

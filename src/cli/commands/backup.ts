@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { hasCode, SpinifexError } from '../../base/errors.ts';
 import { Refusal, RemoteServer, reasonOf } from '../../client/remote-collection.ts';
 import { isCollectionName } from '../../collection/backends/data-directory.ts';
+import type { CollectionStatus } from '../../collection/backends/writer.ts';
 import { backUpCollection, totalSize } from '../../operations/backup/back-up.ts';
 import { type BackedUpCollection, BackupFolder } from '../../operations/backup/backup-folder.ts';
 import { flag } from '../flags.ts';
@@ -33,8 +34,8 @@ async function backUp(address: string, path: string, { keep }: { keep?: number }
   await folder.make();
   await folder.lock('exclusive');
   const earlier = await latestCollections(folder);
-  for (const name of earlier.keys())
-    if (!names.includes(name)) warn(`The last backup had the collection ${name}, which the server no longer has`);
+  const vanished = [...earlier.keys()].filter((name) => !names.includes(name));
+  for (const name of vanished) warn(`The last backup had the collection ${name}, which the server no longer has`);
 
   const engine = await commandEngine(NO_CACHE);
   const fresh = new Map<string, BackedUpCollection>();
@@ -57,22 +58,26 @@ async function backUp(address: string, path: string, { keep }: { keep?: number }
       .send('POST', `/${name}/backup/done?time=${encodeURIComponent(time)}`, { idleSeconds: IDLE_SECONDS })
       .then(text, (error) => warn(`${name}: The server did not record the backup: ${reasonOf(error)}`));
   }
-  if (keep === undefined || fresh.size < names.length) return;
+  if (keep === undefined || fresh.size < names.length || vanished.length > 0) return;
   const removed = await folder.prune(keep);
   if (removed.length > 0) console.log(`Removed ${count(removed.length, 'older backup')}`);
 }
 
 async function collectionsOn(server: RemoteServer): Promise<string[]> {
-  const names = await server
-    .send('GET', '/api/collections', { idleSeconds: IDLE_SECONDS })
+  const status = await server
+    .send('GET', '/api/status', { idleSeconds: IDLE_SECONDS })
     .then(json)
     .catch((cause) => {
       const hint =
-        cause instanceof Refusal && cause.status === 404 ? ". Give the server's URL, not a collection's" : '';
+        cause instanceof Refusal && cause.status === 404 ? ". Give the URL of the server's main listener" : '';
       throw new Error(`Cannot list the collections of ${server.url}: ${reasonOf(cause)}${hint}`, { cause });
     });
-  if (!Array.isArray(names) || !names.every(isCollectionName))
+  const { collections } = Object(status) as { collections?: CollectionStatus[] };
+  if (!Array.isArray(collections) || !collections.every(({ name }) => isCollectionName(name)))
     throw new SpinifexError('incompatible', `${server.url} does not answer as Spinifex does`);
+  for (const { name } of collections.filter(({ isInPlace }) => isInPlace))
+    warn(`${name} is OutbackCDX's, and is left out. Migrate it, or copy its folder`);
+  const names = collections.filter(({ isInPlace }) => !isInPlace).map(({ name }) => name);
   // A server whose disk is not mounted looks so, and its backups must not push out the real ones.
   if (names.length === 0) throw new SpinifexError('not-found', `${server.url} has no collection to back up`);
   return names;
@@ -92,6 +97,6 @@ async function latestCollections(folder: BackupFolder): Promise<Map<string, Back
 
 function explainRefusal(error: unknown): never {
   if (!(error instanceof Refusal && error.status === 404)) throw error;
-  const advice = 'A backup needs the main listener of a Spinifex server that has this command too';
+  const advice = 'A backup needs a Spinifex server that has this command too';
   throw new Error(`${error.message}. ${advice}`, { cause: error });
 }

@@ -5,6 +5,7 @@ import { entriesOf } from '../../collection/backends/data-directory.ts';
 import { lockForReading } from '../../collection/backends/directory-lock.ts';
 import { inspectCollection } from '../../collection/backends/local/inspection.ts';
 import { isHalfMade } from '../../collection/backends/local/placing.ts';
+import { SetAsideMarks } from '../../collection/backends/set-aside-marks.ts';
 import type { Workspace } from '../../collection/backends/workspace.ts';
 import { checkFinished } from '../../collection/meta.ts';
 import type { Reporter } from '../../operations/migration/migration.ts';
@@ -47,6 +48,10 @@ function unaccountedIn({ directory }: Workspace): string[] {
   return [
     ...directory.strayFolders().map((name) => `${directory.folderOf(name)} is not a collection, and was not checked`),
     ...within(directory.incoming, 'a copy that was never put in place'),
+    ...new SetAsideMarks(directory)
+      .names()
+      .filter((name) => !directory.holds(name))
+      .map((name) => `${name} is set aside as damaged, and its folder is not here`),
     ...within(directory.replaced, 'an old copy that is yours to delete'),
   ];
 }
@@ -55,7 +60,7 @@ async function verify(workspace: Workspace, name: string, reporter: Reporter): P
   const { directory, engine } = workspace;
   const folder = directory.folderOf(name);
   if (directory.isOutbackCdx(name))
-    return verifyRecords(await InPlaceStore.open(folder, MAX_OPEN_FILES), name, reporter);
+    return verifyRecords(await InPlaceStore.checkAndOpen(folder, MAX_OPEN_FILES), name, reporter);
   if (await isHalfMade(workspace, name)) return 'it was never wholly made, and the next start clears it away';
   const { applied } = await inspectCollection(engine, folder, checkFinished);
   const records = await verifyRecords(await engine.open(folder, true), name, reporter);

@@ -8,9 +8,10 @@
 //   .spool/           large loads that are still arriving, and other temporary files
 //   .incoming/NAME/   a whole copy that is about to take a collection's place
 //   .incoming/*.part/ a copy that a command is still building
+//   .set-aside/NAME   marks a damaged collection, so that its name stays taken while its folder is away
 //   .replaced/NAME/   what a collection held before a copy took its place
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote, SpinifexError, systemCodeOf } from '../../base/errors.ts';
 import { HEAD_FILE } from '../../storage/journal/head.ts';
@@ -36,14 +37,18 @@ export function noSuchCollection(name: string): SpinifexError {
   return new SpinifexError('not-found', `There is no collection ${quote(name)}`);
 }
 
+/** Where the files of a collection with a disk of its own gather, as they cannot leave its folder in one step. */
+export const LEAVING = '.leaving';
+
 /** No collection's name ends so. */
 export const DRAFT_ENDING = '.part';
 
 /** What is under a collection's name. A collection of either program counts as one however little is left of it. */
 export type Occupant = 'nothing' | 'spinifex' | 'outbackcdx' | 'something else';
 
-/** What a disk that is mounted as a collection's folder may hold before the collection is made. */
-const HARMLESS_ENTRIES = ['lost+found', `${STORE_FOLDER}.part`];
+const [SPOOL, REPLACED] = ['.spool', '.replaced'];
+/** What the folder of a collection with a disk of its own may hold while there is no collection. */
+const HARMLESS_ENTRIES = ['lost+found', `${STORE_FOLDER}.part`, SPOOL, REPLACED];
 
 export class DataDirectory {
   readonly path: string;
@@ -51,13 +56,15 @@ export class DataDirectory {
   readonly spool: string;
   readonly incoming: string;
   readonly replaced: string;
+  readonly setAside: string;
 
   constructor(path: string) {
     this.path = path;
     this.lock = join(path, '.lock');
-    this.spool = join(path, '.spool');
+    this.spool = join(path, SPOOL);
     this.incoming = join(path, '.incoming');
-    this.replaced = join(path, '.replaced');
+    this.replaced = join(path, REPLACED);
+    this.setAside = join(path, '.set-aside');
   }
 
   folderOf(name: string): string {
@@ -72,14 +79,31 @@ export class DataDirectory {
   /** A path that no earlier copy has. */
   replacedOf(name: string): string {
     for (let count = 1; ; count++) {
-      const path = join(this.replaced, count === 1 ? name : `${name.slice(0, 240)}-${count}`);
+      const path = join(this.#diskOf(name), REPLACED, count === 1 ? name : `${name.slice(0, 240)}-${count}`);
       if (!existsSync(path)) return path;
     }
   }
 
-  /** A new path, which is cleared at the next start. */
-  temporary(): string {
-    return join(this.spool, randomUUID());
+  /** A new path, which is cleared at the next start. Given a collection's name, it is on that one's disk. */
+  temporary(name?: string): string {
+    return join(name ? this.spoolOf(name) : this.spool, randomUUID());
+  }
+
+  /** Whether a collection's folder is a link or a mount point. It then stays, and only what is in it moves. */
+  hasOwnDisk(name: string): boolean {
+    const folder = this.folderOf(name);
+    return (
+      existsSync(folder) && (lstatSync(folder).isSymbolicLink() || statSync(folder).dev !== statSync(this.path).dev)
+    );
+  }
+
+  #diskOf(name: string): string {
+    return this.hasOwnDisk(name) ? this.folderOf(name) : this.path;
+  }
+
+  /** The folder for temporary files that must be on the same disk as a collection. */
+  spoolOf(name: string): string {
+    return join(this.#diskOf(name), SPOOL);
   }
 
   /** A new path for a command to build a collection in. A server's start leaves it alone. */
@@ -107,7 +131,7 @@ export class DataDirectory {
 
   /** The folders that are neither collections nor the server's own, sorted. */
   strayFolders(): string[] {
-    const own = [this.spool, this.incoming, this.replaced];
+    const own = [this.spool, this.incoming, this.replaced, this.setAside];
     return readdirSync(this.path, { withFileTypes: true })
       .filter((entry) => !entry.isFile() && !own.includes(this.folderOf(entry.name)) && !this.holds(entry.name))
       .map(({ name }) => name)
@@ -126,14 +150,14 @@ export class DataDirectory {
     const folder = this.folderOf(name);
     const entries = entriesOf(folder)?.filter((entry) => !HARMLESS_ENTRIES.includes(entry));
     if (!entries) {
-      if (existsSync(folder)) return 'something else';
-      // A link that leads nowhere is a collection whose disk is not mounted.
+      if (existsSync(folder) && !statSync(folder).isDirectory()) return 'something else';
+      // A folder that may not be read, or a link to a disk that is not mounted, must be taken for a collection.
       return lstatSync(folder, { throwIfNoEntry: false }) ? 'spinifex' : 'nothing';
     }
     if (entries.length === 0) return 'nothing';
     if (entries.some(isDatabaseFile)) return 'outbackcdx';
     const isOurs =
-      entries.some((entry) => entry === HEAD_FILE || entry.split('.')[0] === STORE_FOLDER) ||
+      entries.some((entry) => entry === HEAD_FILE || entry === LEAVING || entry.split('.')[0] === STORE_FOLDER) ||
       entriesOf(join(folder, JOURNAL_FOLDER))?.some((entry) => SEGMENT_NAME.test(entry));
     return isOurs ? 'spinifex' : 'something else';
   }

@@ -28,7 +28,7 @@ export class StoreOpener {
     const { directory, engine, maxOpenFiles } = this.#options;
     switch (kind) {
       case 'local':
-        return engine.open(directory.folderOf(name));
+        return engine.share(directory.folderOf(name));
       case 'in-place':
         return InPlaceStore.open(directory.folderOf(name), maxOpenFiles);
       case 'cluster':

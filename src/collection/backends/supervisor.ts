@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Logger } from 'pino';
-import { hasCode, messageOf, noticePassingFault, SpinifexError } from '../../base/errors.ts';
+import { hasCode, messageOf, noticePassingFault, SpinifexError, systemCodeOf } from '../../base/errors.ts';
 import type { ReadableStore, Stoppage } from '../../storage/store.ts';
 import type { Format } from '../meta.ts';
+import { FolderWatch } from './folder-watch.ts';
 import { type CollectionHealth, type CollectionState, outOfService, setAside } from './state.ts';
 
 /** What a supervisor needs of a collection that takes writes, to see it through a fault. */
@@ -11,6 +11,8 @@ export interface Recovery {
   readonly stoppage: Stoppage | undefined;
   /** Whether a takedown has been committed that readers cannot see yet. */
   readonly hasHiddenTakedown: boolean;
+  /** Whether its files have been moved away while it was open. */
+  readonly hasMoved: boolean;
   /** Throws unless the disk would take a change now. */
   probeDisk(): Promise<void>;
   /** Finishes what a failure left undone, and throws unless a further change could be stored. */
@@ -29,13 +31,14 @@ export interface OpenCollection {
 
 export interface SupervisorSetup<Open> {
   readonly name: string;
-  /** The folder of RocksDB's files. */
   readonly folder: string;
   readonly isFollowed: boolean;
   /** What to tell an operator to do if it is damaged. */
   readonly remedy: string;
   readonly log: Logger;
   open(onFailure: (error: unknown) => void): Promise<Open>;
+  /** Records whether it is set aside, for the next start. */
+  markSetAside(isSetAside: boolean): Promise<void>;
   /** Has every thread let go of it. */
   forget(): Promise<void>;
   /** Has every thread refuse, or again allow, to show it at an access point. */
@@ -56,8 +59,8 @@ export class Supervisor<Open extends OpenCollection> {
   /** Unless it is serving, what to answer. */
   #refusal: SpinifexError | undefined;
   #areRulesInDoubt = false;
-  /** Which folder was found damaged. Another in its place deserves another look. */
-  #damagedFolder: string | undefined;
+  /** Present once a damaged collection is closed. */
+  #watch: FolderWatch | undefined;
   /** Opening, recovering and closing take turns. */
   #turn: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
@@ -68,9 +71,9 @@ export class Supervisor<Open extends OpenCollection> {
   static async start<Open extends OpenCollection>(setup: SupervisorSetup<Open>): Promise<Supervisor<Open>> {
     const supervisor = new Supervisor(setup);
     await supervisor.#open().catch((error) => {
-      if (hasCode(error, 'incompatible', 'in-use', 'bad-setting'))
+      if (hasCode(error, 'incompatible', 'in-use'))
         throw new SpinifexError(error.code, `Cannot open collection ${setup.name}. ${error.message}`);
-      supervisor.#onOpenFailure(error);
+      return supervisor.#onOpenFailure(error);
     });
     supervisor.#lookLater();
     return supervisor;
@@ -110,13 +113,16 @@ export class Supervisor<Open extends OpenCollection> {
     this.#collection = collection;
     this.#openedAt = Date.now();
     this.#enter('serving');
+    await this.#mark(false);
   }
 
-  #onOpenFailure(error: unknown): void {
+  async #onOpenFailure(error: unknown): Promise<void> {
     const failure = noticePassingFault(error);
-    const mayPass = hasCode(failure, 'disk-full', 'unavailable', 'incompatible', 'in-use', 'bad-setting');
-    if (mayPass) this.#enterUnavailable(failure.message);
-    else this.#enterDamaged(failure);
+    const mayPass = hasCode(failure, 'disk-full', 'unavailable', 'incompatible', 'in-use');
+    if (mayPass || systemCodeOf(failure) === 'EACCES') return this.#enterUnavailable(messageOf(failure));
+    this.#enterDamaged(failure);
+    await this.#mark(true);
+    this.#watch = new FolderWatch(this.#setup.folder, true);
   }
 
   #onFailure(error: unknown): void {
@@ -125,7 +131,11 @@ export class Supervisor<Open extends OpenCollection> {
     if (hasCode(error, 'damaged')) {
       this.#enterDamaged(error);
       this.#collection = undefined;
-      void this.#inTurn(() => this.#shut(collection));
+      void this.#inTurn(async () => {
+        const hasMoved = collection.recovery?.hasMoved;
+        await Promise.all([this.#shut(collection), this.#mark(true)]);
+        this.#watch = new FolderWatch(this.#setup.folder, !hasMoved);
+      });
     } else {
       this.#enter('unwritable', outOfService(this.#setup.name, 'takes no writes', messageOf(error)));
     }
@@ -137,13 +147,21 @@ export class Supervisor<Open extends OpenCollection> {
     if (stoppage) this.#onFailure(stoppage.failure);
   }
 
+  /** The mark only guards against a restart, so the state does not wait on a disk that cannot take it. */
+  #mark(isSetAside: boolean): Promise<void> {
+    const { name, log, markSetAside } = this.#setup;
+    return markSetAside(isSetAside).catch((error) =>
+      log.warn(`Cannot record the state of ${name}: ${messageOf(error)}`),
+    );
+  }
+
   #enterUnavailable(cause: string): void {
     this.#enter('unavailable', outOfService(this.#setup.name, 'cannot be opened', cause));
   }
 
   #enterDamaged(error: unknown): void {
-    const { name, folder, remedy } = this.#setup;
-    this.#damagedFolder = identityOf(folder);
+    const { name, remedy } = this.#setup;
+    this.#watch = undefined;
     this.#enter('damaged', setAside(name, messageOf(error), remedy));
   }
 
@@ -178,14 +196,8 @@ export class Supervisor<Open extends OpenCollection> {
     this.#noticeStoppage();
     const collection = this.#collection;
     if (this.#state === 'unwritable' && collection?.recovery) await this.#recover(collection, collection.recovery);
-    else if (this.#state === 'unavailable' || (this.#state === 'damaged' && this.#hasAnotherFolder()))
+    else if (this.#state === 'unavailable' || (this.#state === 'damaged' && this.#watch?.hasNewFiles()))
       await this.#open().catch((error) => this.#onOpenFailure(error));
-  }
-
-  /** While its folder is away it stays set aside, so that a load cannot make it anew, without its takedowns. */
-  #hasAnotherFolder(): boolean {
-    const identity = identityOf(this.#setup.folder);
-    return identity !== undefined && identity !== this.#damagedFolder;
   }
 
   async #recover(collection: Open, recovery: Recovery): Promise<void> {
@@ -226,15 +238,6 @@ export class Supervisor<Open extends OpenCollection> {
     });
     // Damage that was met meanwhile has taken a turn of its own.
     await this.#turn;
-  }
-}
-
-function identityOf(folder: string): string | undefined {
-  try {
-    const { dev, ino, birthtimeMs } = statSync(folder);
-    return `${dev} ${ino} ${birthtimeMs}`;
-  } catch {
-    return undefined;
   }
 }
 

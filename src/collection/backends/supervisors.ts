@@ -2,6 +2,7 @@ import { noticePassingFault, SpinifexError } from '../../base/errors.ts';
 import { CaptureTable } from '../../storage/captures/capture-table.ts';
 import type { BackendOptions, CollectionFigures } from './backend.ts';
 import { isCollectionName, noSuchCollection, type Occupant } from './data-directory.ts';
+import { SetAsideMarks } from './set-aside-marks.ts';
 import type { CollectionHealth } from './state.ts';
 import { type OpenCollection, Supervisor, type SupervisorSetup } from './supervisor.ts';
 
@@ -11,6 +12,7 @@ type OwnSetup<Open> = Pick<SupervisorSetup<Open>, 'isFollowed' | 'remedy' | 'ope
 export class Supervisors<Open extends OpenCollection> {
   readonly #options: BackendOptions;
   readonly #occupant: Occupant;
+  readonly #marks: SetAsideMarks | undefined;
   readonly #setupOf: (name: string) => OwnSetup<Open>;
   readonly #byName = new Map<string, Promise<Supervisor<Open>>>();
   /** The collections that are being dropped or replaced. */
@@ -19,6 +21,8 @@ export class Supervisors<Open extends OpenCollection> {
   constructor(options: BackendOptions, occupant: Occupant, setupOf: (name: string) => OwnSetup<Open>) {
     this.#options = options;
     this.#occupant = occupant;
+    // Nothing is written to OutbackCDX's directory, and no load can make a collection there.
+    this.#marks = occupant === 'spinifex' ? new SetAsideMarks(options.directory) : undefined;
     this.#setupOf = setupOf;
   }
 
@@ -28,12 +32,15 @@ export class Supervisors<Open extends OpenCollection> {
 
   has(name: string): boolean {
     if (this.#byName.has(name)) return true;
-    return isCollectionName(name) && this.#options.directory.occupantOf(name) === this.#occupant;
+    const occupant = isCollectionName(name) && this.#options.directory.occupantOf(name);
+    return occupant === this.#occupant || (occupant === 'nothing' && this.#marks?.has(name) === true);
   }
 
   /** A damaged collection is among them even while its folder is away. */
   async names(): Promise<string[]> {
-    const present = this.#options.directory.possibleNames().filter((name) => this.has(name));
+    const present = [...this.#options.directory.possibleNames(), ...(this.#marks?.names() ?? [])].filter((name) =>
+      this.has(name),
+    );
     const damaged = (await this.started()).map(({ health }) => health).filter(({ state }) => state === 'damaged');
     return [...new Set([...present, ...damaged.map(({ name }) => name)])].sort();
   }
@@ -59,7 +66,8 @@ export class Supervisors<Open extends OpenCollection> {
     return Supervisor.start({
       ...this.#setupOf(name),
       name,
-      folder: directory.databaseOf(name),
+      folder: directory.folderOf(name),
+      markSetAside: async (isSetAside) => (isSetAside ? this.#marks?.add(name) : this.#marks?.remove(name)),
       log,
       forget: () => forget(name),
       doubtRules: (inDoubt) => doubtRules(name, inDoubt),

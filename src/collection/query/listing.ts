@@ -8,7 +8,7 @@ import type { Position, Query } from './query.ts';
 
 export type { ReadContext };
 
-export interface Ending {
+interface Ending {
   /** Where to go on, if captures are known to be left. */
   position?: Position;
   /** Whether the scan cap ended it, rather than the query's limit. */

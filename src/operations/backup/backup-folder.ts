@@ -4,6 +4,7 @@
 //   files/COLLECTION/ID.SHA256  a file, named with the digest of its content
 //   files/COLLECTION/ID.part    the start of one that has not all arrived
 import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeFolder, sync, writeWhole } from '../../base/durable-files.ts';
@@ -47,7 +48,9 @@ export class BackupFolder {
 
   /** Holds the folder until the process ends: alone to change it, or with other readers. */
   async lock(mode: 'shared' | 'exclusive'): Promise<void> {
-    if (await tryLock(join(this.path, '.lock'), mode)) return;
+    const path = join(this.path, '.lock');
+    // A copy of the folder may lack the file, and be one that may not be written to.
+    if ((mode === 'shared' && !existsSync(path)) || (await tryLock(path, mode))) return;
     throw new SpinifexError('in-use', `Another backup or restore is using ${this.path}`);
   }
 

@@ -32,7 +32,7 @@ export async function convertCollection(
   fingerprint: string,
   migration: Migration,
 ): Promise<Outcome> {
-  const source = await InPlaceStore.open(data.folder, data.maxOpenFiles);
+  const source = await InPlaceStore.checkAndOpen(data.folder, data.maxOpenFiles);
   const worker = new Worker(new URL('./converter-thread.js', import.meta.url), { workerData: data });
   const converter = remote<Converter>(worker);
   const failed = once(worker, 'error').then(([error]) => Promise.reject(error));

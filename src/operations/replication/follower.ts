@@ -20,7 +20,7 @@ export interface FollowerStatus {
 }
 
 const FIRST_PAUSE_MS = 200;
-const LONGEST_PAUSE_MS = 3_600_000;
+const LONGEST_PAUSE_MS = 600_000;
 
 /** Keeps one collection in step with its primary, of whichever kind that turns out to be. */
 export class Follower {
@@ -74,16 +74,19 @@ export class Follower {
         await (answer.headers[EPOCH_HEADER] === undefined ? followOutbackCdx : followSpinifex)(session);
       } catch (error) {
         if (signal.aborted) return;
+        const wasCopying = this.#state === 'copying';
         this.#onFailure(error);
-        await sleep(this.#pauseAfter(error), undefined, { signal }).catch(() => {});
+        await sleep(this.#pauseAfter(error, wasCopying), undefined, { signal }).catch(() => {});
       }
     }
   }
 
-  #pauseAfter(error: unknown): number {
+  #pauseAfter(error: unknown, wasCopying: boolean): number {
     const interval = this.#options.updateInterval * 1000;
-    // Each try at a damaged snapshot moves the whole collection.
-    if (hasCode(error, 'corrupt')) return Math.min(interval * 2 ** this.#failures++, LONGEST_PAUSE_MS);
+    // Each try at a snapshot moves the whole collection, and is wasted while it is damaged or cannot be stored.
+    const isFileError = error instanceof Error && 'path' in error;
+    if (wasCopying && (hasCode(error, 'corrupt', 'disk-full') || isFileError))
+      return Math.min(interval * 2 ** this.#failures++, LONGEST_PAUSE_MS);
     return this.#state === 'failed' ? interval : Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, interval);
   }
 

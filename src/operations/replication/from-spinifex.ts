@@ -1,5 +1,4 @@
 import { rm } from 'node:fs/promises';
-import { moveFolder } from '../../base/durable-files.ts';
 import { hasCode, SpinifexError } from '../../base/errors.ts';
 import { Refusal } from '../../client/remote-collection.ts';
 import type { CollectionWriter } from '../../collection/backends/local/collection-writer.ts';
@@ -121,7 +120,7 @@ async function copySnapshot(session: FollowerSession, old: OldCopy | undefined):
     if (!replaced) return;
     // Only now that it is closed can no more be written to it.
     const heldAt = isKnown ? old.heldAt() : undefined;
-    if (heldAt?.epoch && heldAt.epoch === epochAt(heldAt.sequence)) return await moveFolder(replaced, folder);
+    if (heldAt?.epoch && heldAt.epoch === epochAt(heldAt.sequence)) return await rm(replaced, { recursive: true });
     const reason = old ? 'may have held captures or rules that its primary lacks' : 'was damaged';
     log.warn(`Collection ${primary.name} ${reason}. It has been moved to ${replaced}`);
   } finally {

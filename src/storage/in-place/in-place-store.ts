@@ -2,6 +2,7 @@ import { policyIn, ruleIn } from '../../formats/outbackcdx/access-json.ts';
 import { type Family, rowOf } from '../../formats/outbackcdx/write-batch.ts';
 import { boundedUrlKey, URL_KEY_HEAD } from '../captures/capture-key.ts';
 import { quantilesBy } from '../quantiles.ts';
+import { checkWriteAheadLogs } from '../rocksdb/folder.ts';
 import { type ForeignDatabase, openForeign } from '../rocksdb/foreign.ts';
 import {
   firstRow,
@@ -38,6 +39,12 @@ export class InPlaceStore implements ReadableStore {
   readonly traits = { hasFileDictionary: false, movesAliasedCaptures: true };
   readonly #translator = new RowTranslator();
   readonly database: ForeignDatabase;
+
+  /** Opens it after checking its log. Further threads need only `open` it. */
+  static async checkAndOpen(folder: string, maxOpenFiles: number): Promise<InPlaceStore> {
+    checkWriteAheadLogs(folder);
+    return InPlaceStore.open(folder, maxOpenFiles);
+  }
 
   static async open(folder: string, maxOpenFiles: number): Promise<InPlaceStore> {
     return new InPlaceStore(await openForeign(folder, maxOpenFiles));

@@ -36,7 +36,7 @@ function sequenceInEdit(edit: Cursor): number {
 function* recordStarts(path: string): Generator<Buffer> {
   let pieces: Buffer[] = [];
   for (const fragment of fragmentsIn(path)) {
-    if (!fragment) continue;
+    if (typeof fragment === 'string') continue;
     if (fragment.startsRecord) pieces = [];
     if (pieces.length < 2) pieces.push(Buffer.from(fragment.bytes));
     if (fragment.endsRecord) yield Buffer.concat(pieces);

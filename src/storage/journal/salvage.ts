@@ -4,7 +4,7 @@ import { readHead } from './head.ts';
 import { segmentPath, segmentsIn } from './segments.ts';
 
 /** Sound frames that follow one another in a file. */
-export interface Run {
+interface Run {
   readonly path: string;
   readonly start: number;
   readonly end: number;

@@ -98,12 +98,10 @@ function rowOf(key: Key, value: Buffer): Row {
 /** A folder's name stands for a store, which lasts as long as the engine. */
 export function memoryEngine(): Engine<MemoryStore> {
   const stores = new Map<string, MemoryStore>();
-  return {
-    async open(folder) {
-      const store = stores.get(folder) ?? new MemoryStore();
-      stores.set(folder, store);
-      return store;
-    },
-    async close() {},
-  };
+  async function open(folder: string): Promise<MemoryStore> {
+    const store = stores.get(folder) ?? new MemoryStore();
+    stores.set(folder, store);
+    return store;
+  }
+  return { open, share: open, async close() {} };
 }

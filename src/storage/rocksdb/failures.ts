@@ -3,19 +3,25 @@ import { messageOf, noticePassingFault, SpinifexError } from '../../base/errors.
 
 /** The last three are what a wrong byte looks like where no checksum covers it. */
 const DAMAGE = /Corruption|No such file|Not implemented: |Not supported: |Invalid argument: .*\.(?:sst|blob)/;
+const UNREADABLE_SECTOR = /While pread .*\.(?:sst|blob): Input\/output error/;
 const MISSING_TABLE = /(\d+\.(?:sst|blob)): No such file/;
 
 export function inUse(cause?: unknown): SpinifexError {
   return new SpinifexError('in-use', 'Another process has it open', { cause });
 }
 
+export function notPermitted(cause: unknown): SpinifexError {
+  return new SpinifexError('unavailable', 'This user may not read or write some of its files', { cause });
+}
+
 export function translateFailure(cause: unknown): unknown {
+  if (!(cause instanceof SpinifexError) && UNREADABLE_SECTOR.test(messageOf(cause))) return damage(cause);
   // RocksDB calls it corruption when it cannot open a table for want of descriptors, so this comes first.
   const failure = noticePassingFault(cause);
   if (failure instanceof SpinifexError) return failure;
   const message = messageOf(cause);
   if (/While lock file/.test(message)) return inUse(cause);
-  if (/Permission denied/.test(message)) return new SpinifexError('bad-setting', message, { cause });
+  if (/Permission denied/.test(message)) return notPermitted(cause);
   return DAMAGE.test(message) ? damage(cause) : cause;
 }
 

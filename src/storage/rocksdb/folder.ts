@@ -1,6 +1,8 @@
 // What can be told of a RocksDB database from the files in its folder, without opening it.
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { SpinifexError } from '../../base/errors.ts';
+import { isLogDamaged } from './log.ts';
 
 /** Whether a file's name shows that its folder holds a database, or what is left of one. */
 export function isDatabaseFile(name: string): boolean {
@@ -24,4 +26,10 @@ export function couldBeNewborn(files: readonly string[]): boolean {
   // A checkpoint that has never been opened has no lock file.
   if (files.includes('LOCK')) return tables.length <= 1;
   return tables.length === 0 && !files.some((file) => file.startsWith('MANIFEST'));
+}
+
+/** RocksDB stops at a bad record of its write-ahead log without a word, and so drops every change after it. */
+export function checkWriteAheadLogs(folder: string): void {
+  const damaged = readdirSync(folder).find((name) => /^\d+\.log$/.test(name) && isLogDamaged(join(folder, name)));
+  if (damaged) throw new SpinifexError('damaged', `The write-ahead log ${damaged} has a bad record`);
 }

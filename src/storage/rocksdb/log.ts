@@ -23,8 +23,11 @@ function checksumOf(typeAndBytes: Uint8Array): number {
   return (((crc >>> 15) | (crc << 17)) + CRC_MASK) >>> 0;
 }
 
-/** Where the rest of a block is not a fragment, as at a torn end, it gives `undefined` and goes on with the next. */
-export function* fragmentsIn(path: string): Generator<Fragment | undefined> {
+/** What the rest of a block is, if not a fragment. A crash can leave a file's end `torn`: cut short, or zeros. */
+type Flaw = 'torn' | 'garbled';
+
+/** After a flaw it goes on with the next block. */
+export function* fragmentsIn(path: string): Generator<Fragment | Flaw> {
   const file = openSync(path, 'r');
   try {
     const block = Buffer.alloc(BLOCK_SIZE);
@@ -33,7 +36,8 @@ export function* fragmentsIn(path: string): Generator<Fragment | undefined> {
         const [start, type] = [at, block[at + 6]];
         const end = start + HEADER_SIZE + block.readUInt16LE(start + 4);
         if (type === 0 || end > size) {
-          yield undefined;
+          const isTorn = type === 0 ? block.subarray(start, size).every((byte) => byte === 0) : end <= BLOCK_SIZE;
+          yield isTorn ? 'torn' : 'garbled';
           break;
         }
         yield {
@@ -55,13 +59,24 @@ export function readLog(path: string): { records: Buffer[]; isWhole: boolean } {
   const records: Buffer[] = [];
   let pieces: Buffer[] = [];
   for (const fragment of fragmentsIn(path)) {
-    if (!fragment?.isSound() || fragment.startsRecord !== (pieces.length === 0)) return { records, isWhole: false };
+    if (typeof fragment === 'string' || !fragment.isSound() || fragment.startsRecord !== (pieces.length === 0))
+      return { records, isWhole: false };
     pieces.push(Buffer.from(fragment.bytes));
     if (!fragment.endsRecord) continue;
     records.push(Buffer.concat(pieces));
     pieces = [];
   }
   return { records, isWhole: pieces.length === 0 };
+}
+
+/** Whether a file has any flaw but a torn end. */
+export function isLogDamaged(path: string): boolean {
+  let hasEnded = false;
+  for (const fragment of fragmentsIn(path)) {
+    if (fragment === 'torn') hasEnded = true;
+    else if (fragment === 'garbled' || hasEnded || !fragment.isSound()) return true;
+  }
+  return false;
 }
 
 export function encodeLog(records: readonly Buffer[]): Buffer {

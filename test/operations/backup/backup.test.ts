@@ -201,3 +201,12 @@ test('checkpoints are listed, also those of a collection that is damaged', async
     { name: 'friday', sequence: 2 },
   ]);
 });
+
+test('the run in which a collection has vanished prunes nothing', async () => {
+  const [server, folder] = [await startServer(), scratchFolder()];
+  for (const name of ['c', 'other']) await server.post(`/${name}`, line());
+  await succeeding(['backup', server.url, folder]);
+  await server.send('DELETE', '/other?confirm=other');
+  expect((await spinifex(['backup', server.url, folder, '--keep', '1'])).stderr).toContain('no longer has');
+  expect(backupsIn(folder)).toHaveLength(2);
+});

@@ -37,7 +37,7 @@ const LEFT_TO_MONGODB: Partial<Record<Capability, [job: string, way: string]>> =
  */
 export class ClusterBackend implements Backend, Writes {
   readonly kind = 'cluster';
-  readonly capabilities = { writes: this };
+  readonly capabilities: Backend['capabilities'] = { writes: this };
   readonly #cluster: Cluster;
   readonly #options: BackendOptions;
   readonly #formats = new Map<string, Format>();

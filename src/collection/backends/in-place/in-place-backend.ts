@@ -26,7 +26,7 @@ export class InPlaceBackend implements Backend {
       isFollowed: false,
       remedy: REMEDY,
       async open() {
-        const store = await InPlaceStore.open(directory.folderOf(name), maxOpenFiles);
+        const store = await InPlaceStore.checkAndOpen(directory.folderOf(name), maxOpenFiles);
         return { store, format: newFormat(indexVersion, fuzzyRules), close: () => store.close() };
       },
     }));

@@ -93,6 +93,10 @@ export class CollectionWriter implements OpenCollection, Recovery {
     return this.store.stoppage;
   }
 
+  get hasMoved(): boolean {
+    return this.store.hasMoved;
+  }
+
   get hasHiddenTakedown(): boolean {
     return this.#hasHiddenTakedown && this.#applied < this.#journal.last;
   }

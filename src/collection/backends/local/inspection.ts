@@ -1,10 +1,11 @@
 // Opening a store for writing deletes the files that its manifest does not list, and opening a journal cuts off its
 // torn end. Damage could lead either to destroy data, so a collection is first looked at without changing a byte.
-import { existsSync } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
+import { access } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hasCode, SpinifexError } from '../../../base/errors.ts';
+import { hasCode, SpinifexError, systemCodeOf } from '../../../base/errors.ts';
 import { type Survey, surveyJournal } from '../../../storage/journal/survey.ts';
-import { inUse } from '../../../storage/rocksdb/failures.ts';
+import { inUse, notPermitted } from '../../../storage/rocksdb/failures.ts';
 import { isAnyDatabaseInUse } from '../../../storage/rocksdb/locks.ts';
 import { parkedPathOf } from '../../../storage/rocksdb/release.ts';
 import { type Engine, type LocalStore, STORE_FOLDER, type Store } from '../../../storage/store.ts';
@@ -27,9 +28,14 @@ export async function inspectCollection(engine: Engine, folder: string, check?: 
   if (existsSync(parkedPathOf(database)))
     throw new SpinifexError('in-use', 'A server was killed while closing it. Start the server once to finish that');
   try {
+    // RocksDB would say that a folder which it may not read holds no database.
+    await access(database, constants.R_OK | constants.X_OK).catch((error) => {
+      if (systemCodeOf(error) === 'EACCES') throw error;
+    });
     const store = await engine.open(folder, true);
     return await inspectOpened(store, folder, check).finally(() => store.close());
   } catch (error) {
+    if (systemCodeOf(error) === 'EACCES') throw notPermitted(error);
     // Files that change while they are read look damaged.
     throw hasCode(error, 'damaged') && isAnyDatabaseInUse([database]) ? inUse(error) : error;
   }

@@ -20,6 +20,7 @@ import type {
 } from '../backend.ts';
 import { noSuchCollection } from '../data-directory.ts';
 import { lockForWriting } from '../directory-lock.ts';
+import { SetAsideMarks } from '../set-aside-marks.ts';
 import type { CollectionHealth } from '../state.ts';
 import { basicFigures, Supervisors } from '../supervisors.ts';
 import { freshHistory } from './change-log.ts';
@@ -72,6 +73,7 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
     await finishMoves(this.options);
     for (const name of await this.names()) {
       await clearHalfMade(this.options, name);
+      if (directory.hasOwnDisk(name)) await rm(directory.spoolOf(name), { recursive: true, force: true });
       if (this.exists(name)) await this.#collections.get(name);
     }
     await rm(directory.spool, { recursive: true, force: true });
@@ -107,8 +109,9 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
   async writerOf(name: string, indexVersion?: IndexVersion): Promise<CollectionWriter> {
     const { directory, fuzzyRules } = this.options;
     if (!indexVersion && !this.exists(name)) throw noSuchCollection(name);
+    const marks = new SetAsideMarks(directory);
     const makeIfAbsent = async (): Promise<void> => {
-      if (!indexVersion || directory.holds(name)) return;
+      if (!indexVersion || directory.holds(name) || marks.has(name)) return;
       const firstWrites = [metaWrite('format', newFormat(indexVersion, fuzzyRules)), freshHistory(0)];
       await makeCollection(this.options, name, firstWrites);
     };
@@ -168,7 +171,7 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
     const { directory } = this.options;
     await this.checkDroppable(name);
     // On a full disk this fails first, and leaves the collection open.
-    await makeFolder(directory.spool);
+    await makeFolder(directory.spoolOf(name));
     await this.#collections.whileClosed(name, () => removeCollection(directory, name));
   }
 
@@ -182,7 +185,8 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
   }
 
   async checkpoint(name: string): Promise<string> {
-    const folder = this.options.directory.temporary();
+    // Only on the collection's own disk can a checkpoint share its files.
+    const folder = this.options.directory.temporary(name);
     try {
       await (await this.writerOf(name)).checkpoint(folder);
     } catch (error) {

@@ -1,14 +1,15 @@
 // Collections are built out of the way and renamed into place, so that a kill leaves a whole one or none.
 
 import { existsSync, lstatSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeFolder, moveFolder, sync } from '../../../base/durable-files.ts';
-import { hasCode, SpinifexError } from '../../../base/errors.ts';
+import { hasCode, messageOf, SpinifexError } from '../../../base/errors.ts';
 import { couldBeNewborn } from '../../../storage/rocksdb/folder.ts';
 import { unpark } from '../../../storage/rocksdb/release.ts';
 import { STORE_FOLDER, type Write } from '../../../storage/store.ts';
-import { type DataDirectory, entriesOf, isCollectionName } from '../data-directory.ts';
+import { type DataDirectory, entriesOf, isCollectionName, LEAVING } from '../data-directory.ts';
+import { SetAsideMarks } from '../set-aside-marks.ts';
 import type { Workspace } from '../workspace.ts';
 import { inspectCollection } from './inspection.ts';
 
@@ -39,10 +40,22 @@ export async function makeCollection(workspace: Workspace, name: string, firstWr
   }
 }
 
-/** Deletes a closed collection. It leaves its name in one step, so that a kill leaves no part of it there. */
+/** Moves a closed collection to a path on its own disk. After a kill, `finishMoves` sees that no part of it stays. */
+async function vacate(directory: DataDirectory, name: string, to: string): Promise<void> {
+  const folder = directory.folderOf(name);
+  if (!directory.hasOwnDisk(name)) return moveFolder(folder, to);
+  const leaving = join(folder, LEAVING);
+  await makeFolder(leaving);
+  for (const entry of entriesOf(folder)?.filter((one) => !one.startsWith('.') && one !== 'lost+found') ?? [])
+    await rename(join(folder, entry), join(leaving, entry));
+  await moveFolder(leaving, to);
+}
+
+/** Deletes a closed collection. */
 export async function removeCollection(directory: DataDirectory, name: string): Promise<void> {
-  const [folder, doomed] = [directory.folderOf(name), directory.temporary()];
-  if (lstatSync(folder, { throwIfNoEntry: false })) await moveFolder(folder, doomed);
+  const doomed = directory.temporary(name);
+  if (lstatSync(directory.folderOf(name), { throwIfNoEntry: false })) await vacate(directory, name, doomed);
+  await new SetAsideMarks(directory).remove(name);
   await rm(doomed, { recursive: true, force: true });
 }
 
@@ -72,23 +85,40 @@ export async function replaceCollection(
 async function takeIncoming(directory: DataDirectory, name: string): Promise<string | undefined> {
   const incoming = join(directory.incoming, name);
   const old = directory.occupantOf(name) === 'nothing' ? undefined : directory.replacedOf(name);
-  if (old) await moveFolder(directory.folderOf(name), old);
-  await placeCollection(directory, name, incoming);
+  try {
+    if (old) await vacate(directory, name, old);
+    await placeCollection(directory, name, incoming);
+  } catch (error) {
+    // Left as it is, the copy would take the name at some later start, from whatever had been written since.
+    await rename(incoming, directory.draft());
+    if (old && directory.occupantOf(name) === 'nothing') await new SetAsideMarks(directory).add(name);
+    throw error;
+  }
   await rm(incoming, { recursive: true, force: true });
   return old;
 }
 
 /** Finishes what a kill cut short. The caller holds the directory's lock. */
 export async function finishMoves({ directory, log }: Workspace): Promise<void> {
+  for (const name of directory.possibleNames()) {
+    const folder = directory.folderOf(name);
+    unpark(join(folder, STORE_FOLDER));
+    if (!existsSync(join(folder, LEAVING))) continue;
+    const old = directory.replacedOf(name);
+    await vacate(directory, name, old);
+    log.warn(`Collection ${name} was being dropped or replaced. What it held is in ${old}`);
+  }
   for (const name of entriesOf(directory.incoming)?.filter(isCollectionName) ?? []) {
     const incoming = join(directory.incoming, name);
-    if (!entriesOf(incoming)?.includes(STORE_FOLDER)) await rm(incoming, { recursive: true });
-    else {
-      const old = await takeIncoming(directory, name);
-      log.warn(`The replacement of collection ${name} is now finished${old ? `. What it held is in ${old}` : ''}`);
+    if (!entriesOf(incoming)?.includes(STORE_FOLDER)) {
+      await rm(incoming, { recursive: true });
+      continue;
     }
+    await takeIncoming(directory, name).then(
+      (old) => log.warn(`The replacement of collection ${name} is finished${old ? `. What it held is in ${old}` : ''}`),
+      (error) => log.error(`The replacement of collection ${name} could not be finished: ${messageOf(error)}`),
+    );
   }
-  for (const name of directory.names()) unpark(join(directory.folderOf(name), STORE_FOLDER));
 }
 
 /**

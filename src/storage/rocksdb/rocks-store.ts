@@ -1,0 +1,226 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RocksDatabase, Transaction } from '@harperfast/rocksdb-js';
+import { SpinifexError } from '../../base/errors.ts';
+import { quantilesBy } from '../quantiles.ts';
+import {
+  type Key,
+  type KeyRange,
+  type LocalStore,
+  OWN_TRAITS,
+  type Scan,
+  SPACES,
+  type Space,
+  STORE_FOLDER,
+  type Stoppage,
+  type Write,
+} from '../store.ts';
+import { translateFailure } from './failures.ts';
+import { checkLiveFiles } from './live-files.ts';
+import type { ReadAhead } from './read-ahead.ts';
+import type { FamilyAddress } from './reader-thread.ts';
+import { releaseWithoutFlush, whileParked } from './release.ts';
+import { estimateIn, RocksScan, sizeOfFamily } from './scan.ts';
+
+/** RocksDB's severity from which `resume` cannot clear an error. */
+const FATAL = 3;
+
+/** The owner of a database writes to it, and closes it after every thread that shares it. */
+export type Role = 'owner' | 'sharer' | 'read-only';
+
+function inodeOf(path: string): number | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.ino;
+}
+
+/** RocksDB finds its files by their paths, so it would write among those of whatever is there now. */
+function movedAway(): SpinifexError {
+  return new SpinifexError('damaged', 'Its folder was moved or replaced while it was open');
+}
+
+/** One column family for each key space. */
+export class RocksStore implements LocalStore {
+  readonly traits = OWN_TRAITS;
+  readonly #families: Record<Space, RocksDatabase>;
+  /** The captures' family, which also stands for the database as a whole. */
+  readonly #database: RocksDatabase;
+  readonly #revisions: Int32Array;
+  readonly #address: FamilyAddress;
+  readonly #readAhead: ReadAhead | undefined;
+  readonly #inode: number | undefined;
+  readonly #role: Role;
+  #isClosed = false;
+
+  constructor(
+    families: Record<Space, RocksDatabase>,
+    address: FamilyAddress,
+    role: Role,
+    readAhead: ReadAhead | undefined,
+  ) {
+    this.#role = role;
+    this.#address = address;
+    this.#readAhead = readAhead;
+    this.#inode = inodeOf(address.path);
+    this.#families = families;
+    this.#database = families.captures;
+    const counters = new ArrayBuffer(SPACES.length * Int32Array.BYTES_PER_ELEMENT);
+    this.#revisions = new Int32Array(this.#database.getUserSharedBuffer('revisions', counters));
+  }
+
+  async get(space: Space, key: Key): Promise<Buffer | undefined> {
+    this.#checkOpen();
+    try {
+      return this.#families[space].getBinarySync(key) as Buffer | undefined;
+    } catch (error) {
+      throw translateFailure(error);
+    }
+  }
+
+  scan(space: Space, range: KeyRange): Scan {
+    // The other thread opens the database by its path, where another may be by now.
+    this.#checkOpen();
+    const ahead = range.bulk && space === 'captures' ? this.#readAhead?.scan(this.#address, range) : undefined;
+    return ahead ?? new RocksScan(this.#families[space], range);
+  }
+
+  #checkOpen(): void {
+    if (this.#isClosed) throw new SpinifexError('unavailable', 'The collection was closed');
+  }
+
+  write(writes: readonly Write[]): Promise<void> {
+    // Nothing conflicts with the one writer, but a flush during a transaction makes RocksDB ask for a retry.
+    const options = { disableSnapshot: true, retryOnBusy: true };
+    return this.#revising((touched) =>
+      this.#database.transaction((transaction) => this.#put(writes, touched, { transaction }), options),
+    );
+  }
+
+  writeEach(writes: Iterable<Write>): Promise<void> {
+    return this.#revising(async (touched) => this.#put(writes, touched));
+  }
+
+  #put(writes: Iterable<Write>, touched: Set<Space>, options?: { transaction: Transaction }): void {
+    let current: Space | undefined;
+    let family = this.#database;
+    for (const { space, key, value } of writes) {
+      if (space !== current) {
+        current = space;
+        family = this.#families[space];
+        touched.add(space);
+      }
+      if (value) family.putSync(key, value, options);
+      else family.removeSync(key, options);
+    }
+  }
+
+  async #revising(change: (touched: Set<Space>) => Promise<void>): Promise<void> {
+    const touched = new Set<Space>();
+    try {
+      await this.#changing(() => change(touched));
+    } finally {
+      for (const space of touched) Atomics.add(this.#revisions, SPACES.indexOf(space), 1);
+    }
+  }
+
+  async flush(): Promise<void> {
+    if (this.hasMoved) throw movedAway();
+    return this.#changing(() => this.#database.flush({ allowWriteStall: true }));
+  }
+
+  async compact(): Promise<void> {
+    await this.flush();
+    for (const space of SPACES) await this.#changing(() => this.#families[space].compact({ bottommost: true }));
+  }
+
+  checkpoint(collectionFolder: string): Promise<void> {
+    return this.#changing(() => this.#database.createCheckpoint(join(collectionFolder, STORE_FOLDER)));
+  }
+
+  async #changing(change: () => Promise<void>): Promise<void> {
+    this.#checkOpen();
+    this.#clearError();
+    try {
+      await change();
+    } catch (error) {
+      throw translateFailure(error);
+    }
+  }
+
+  get hasMoved(): boolean {
+    return inodeOf(this.#address.path) !== this.#inode;
+  }
+
+  get stoppage(): Stoppage | undefined {
+    if (!this.#isClosed && this.hasMoved) return { failure: movedAway(), needsReopening: true };
+    const error = this.#isClosed ? null : this.#database.getLastError();
+    if (!error?.writesDisabled) return undefined;
+    return { failure: translateFailure(error), needsReopening: error.severity >= FATAL };
+  }
+
+  get isStalled(): boolean {
+    return ['is-write-stopped', 'actual-delayed-write-rate'].some(
+      (name) => Number(this.property(`rocksdb.${name}`)) > 0,
+    );
+  }
+
+  resume(): void {
+    this.#checkOpen();
+    if (this.hasMoved) throw movedAway();
+    this.#clearError();
+  }
+
+  #clearError(): void {
+    const stoppedBy = this.#database.getLastError();
+    if (!stoppedBy) return;
+    try {
+      this.#database.resume();
+      this.#database.setLastError(null);
+    } catch {
+      // While RocksDB is itself waiting for room, it says only that it is busy.
+      const failure = translateFailure(stoppedBy);
+      if (failure instanceof SpinifexError) throw failure;
+      throw new SpinifexError('unavailable', 'RocksDB has stopped taking writes', { cause: stoppedBy });
+    }
+  }
+
+  checkFiles(): void {
+    for (const space of SPACES) checkLiveFiles(this.#address.path, this.#families[space]);
+  }
+
+  revision(space: Space): number {
+    return Atomics.load(this.#revisions, SPACES.indexOf(space));
+  }
+
+  async estimateCount(space: Space): Promise<number> {
+    return estimateIn(this.#families[space]);
+  }
+
+  async size(): Promise<number> {
+    return SPACES.reduce((total, space) => total + sizeOfFamily(this.#families[space]), 0);
+  }
+
+  quantiles(count: number): Promise<Key[]> {
+    return quantilesBy((range) => estimateIn(this.#database, range), count);
+  }
+
+  property(name: string): string | undefined {
+    return this.#database.getDBProperty(name);
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#readAhead?.release(this.#address.path);
+    const { path } = this.#address;
+    const isOwner = this.#role === 'owner';
+    const closeFamilies = (): void => {
+      for (const space of SPACES) this.#families[space].close();
+    };
+    try {
+      // Closing flushes, which must not reach another database's folder.
+      if (isOwner && this.hasMoved) whileParked(path, closeFamilies);
+      else closeFamilies();
+    } catch (error) {
+      if (isOwner) releaseWithoutFlush(this.#database, path);
+      throw translateFailure(error);
+    }
+  }
+}
