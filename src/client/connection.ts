@@ -32,11 +32,11 @@ export interface Invocation<Id extends OperationId> extends Pick<HttpRequest, 'b
 }
 
 export class Connection {
-  readonly #address: Address;
+  readonly #address: Pick<Address, 'url' | 'credentials'>;
   readonly #transport: Transport =
     typeof globalThis.process?.getBuiltinModule === 'function' ? sendFromNode : sendFromBrowser;
 
-  constructor(address: Address) {
+  constructor(address: Pick<Address, 'url' | 'credentials'>) {
     this.#address = address;
   }
 
@@ -65,7 +65,7 @@ export class Connection {
 }
 
 /** An operation's path and query. An empty value is sent, since a few parameters mean something by it. */
-export function targetOf<Id extends OperationId>(id: Id, invocation: Invocation<Id>): string {
+function targetOf<Id extends OperationId>(id: Id, invocation: Invocation<Id>): string {
   const steps: Readonly<Record<string, string | number | undefined>> = invocation.path ?? {};
   const { path } = OPERATIONS[id];
   const template = steps.collection === undefined ? path.replace('/{collection}', '') : path;

@@ -1,4 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
+import { Client } from '../client/client.ts';
+import { Connection, type Invocation, parseResult, type QueryValues, textOf } from '../client/connection.ts';
+import type { OperationId, ResultOf } from '../client/contract/index.ts';
+import type { HttpReply } from '../client/transport/transport.ts';
 
 /** The server's context path. */
 export const ROOT = document.documentElement.dataset.root ?? '';
@@ -22,64 +26,70 @@ export function setToken(value: string | undefined): void {
 
 const authorisation = (): Record<string, string> => (token ? { authorization: `Bearer ${token}` } : {});
 
-function failure(status: number, text: string): Error {
-  if (status === 0) return new Error('The server cannot be reached.');
-  const problems: { message: string }[] | undefined = text.startsWith('[{') ? JSON.parse(text) : undefined;
-  return new Error(
-    problems?.map(({ message }) => message).join('\n') ?? (text.trim() || `The server answered ${status}.`),
-  );
+export function clientOf(collection: string): Client {
+  return new Client(`${location.origin}${ROOT}/${encodeURIComponent(collection)}`, { token });
 }
 
-export function ask(path: string, init: RequestInit = {}): Promise<Response> {
-  return fetch(ROOT + path, { ...init, headers: authorisation() }).catch(() => Promise.reject(failure(0, '')));
+/** What a form gives is text, which it is for the server to check. A field that is left empty is not sent. */
+type FormQuery<Id extends OperationId> = { readonly [Name in keyof QueryValues<Id>]?: QueryValues<Id>[Name] | string };
+
+interface Ask<Id extends OperationId> extends Omit<Invocation<Id>, 'query'> {
+  readonly query?: FormQuery<Id>;
 }
 
-export async function send(path: string, init?: RequestInit): Promise<Response> {
-  const response = await ask(path, init);
-  if (!response.ok) throw failure(response.status, await response.text());
-  return response;
+/** For the operations that `Client` has no method for. */
+export function send<Id extends OperationId>(id: Id, ask: Ask<Id> = {}): Promise<HttpReply> {
+  const filled = Object.entries(ask.query ?? {}).filter(([, value]) => value !== '');
+  const connection = new Connection({ url: location.origin + ROOT, credentials: authorisation() });
+  return connection.send(id, { ...ask, query: Object.fromEntries(filled) as QueryValues<Id> });
 }
 
-export const post = (path: string, body?: BodyInit): Promise<Response> => send(path, { method: 'POST', body });
-export const remove = (path: string): Promise<Response> => send(path, { method: 'DELETE' });
+export async function call<Id extends OperationId>(id: Id, ask?: Ask<Id>): Promise<ResultOf<Id>> {
+  return parseResult<Id>(await textOf(await send(id, ask)));
+}
 
-/** Only XMLHttpRequest tells how much of an upload has gone. */
-export function upload(path: string, file: File, onProgress: (fraction: number) => void): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    request.open('POST', ROOT + path);
-    for (const [name, value] of Object.entries(authorisation())) request.setRequestHeader(name, value);
-    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
-    request.onloadend = () =>
-      request.status === 200 ? resolve(request.responseText) : reject(failure(request.status, request.responseText));
-    request.send(file);
+/** Sends a request that the user wrote, and gives whatever comes back. */
+export function sendAsWritten(path: string, init: RequestInit): Promise<Response> {
+  return fetch(ROOT + path, { ...init, headers: authorisation() }).catch(() => {
+    throw new Error('The server cannot be reached.');
   });
 }
 
 export interface Resource<T> {
   /** While it is loading again, what it had before. */
   readonly data?: T;
-  readonly headers?: Headers;
+  readonly header?: HttpReply['header'];
   readonly error?: string;
   readonly isLoading: boolean;
   reload(): void;
 }
 
-/** JSON from a path, or with a body from a POST to it. Leaving the page stops the request, and so the server's work. */
-export function useResource<T>(path: string | undefined, body?: string): Resource<T> {
+/**
+ * The JSON of an operation, which is asked for again when `ask` or `version` changes, and not at all without `ask`.
+ * Leaving the page stops the request, and so the server's work.
+ */
+export function useResource<Id extends OperationId>(
+  id: Id,
+  ask: Ask<Id> | undefined,
+  version?: number,
+): Resource<ResultOf<Id>> {
+  type Outcome = Pick<Resource<ResultOf<Id>>, 'data' | 'header' | 'error'>;
   const [round, setRound] = useState(0);
-  const [result, setResult] = useState<{ id?: string; data?: T; headers?: Headers; error?: string }>({});
-  const id = `${round} ${path} ${body}`;
+  const [result, setResult] = useState<Outcome & { key?: string }>({});
+  const key = JSON.stringify([round, id, ask, version]);
+  async function load(signal: AbortSignal): Promise<Outcome> {
+    const reply = await send(id, { ...ask, signal });
+    return { data: parseResult<Id>(await textOf(reply)), header: reply.header };
+  }
   useEffect(() => {
-    if (path === undefined) return setResult({});
+    if (ask === undefined) return setResult({});
     const leaving = new AbortController();
-    void send(path, { signal: leaving.signal, method: body ? 'POST' : 'GET', body })
-      .then(async (response) => ({ data: await response.json(), headers: response.headers }))
+    void load(leaving.signal)
       .catch((error) => ({ error: error.message }))
-      .then((outcome) => leaving.signal.aborted || setResult({ id, ...outcome }));
+      .then((outcome) => leaving.signal.aborted || setResult({ key, ...outcome }));
     return () => leaving.abort();
-  }, [id]);
-  return { ...result, isLoading: path !== undefined && result.id !== id, reload: () => setRound((last) => last + 1) };
+  }, [key]);
+  return { ...result, isLoading: ask !== undefined && result.key !== key, reload: () => setRound((last) => last + 1) };
 }
 
 /** A value, once it has stopped changing. */

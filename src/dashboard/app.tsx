@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { ServerStatus } from '../api/http/metrics.ts';
 import { type Address, linkTo, useAddress } from './address.ts';
 import { ROOT, useResource } from './api.ts';
 import { Aliases } from './pages/aliases.tsx';
@@ -40,7 +39,7 @@ export function App({ session }: { session: Session }): VNode {
   const address = useAddress();
   const { page, item } = address;
   const collection = isApiDocs ? '' : address.collection;
-  const status = useResource<ServerStatus>('/api/status');
+  const status = useResource('getStatus', {});
   const [notice, setNotice] = useState<{ message: string; isError?: boolean }>();
   const main = useRef<HTMLElement>(null);
   const latest = useRef(status);

@@ -1,29 +1,20 @@
 import { UserManager } from 'oidc-client-ts';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import type { Role, User } from '../api/http/auth/roles.ts';
-import type { ServerStatus } from '../api/http/metrics.ts';
-import { ROOT, send, setToken } from './api.ts';
+import type { Json } from '../client/contract/index.ts';
+import type { Role } from '../client/contract/operation.ts';
+import { call, ROOT, setToken } from './api.ts';
 
-export interface Config {
-  readonly featureFlags: { readonly secondaryMode: boolean; readonly acceptsWrites: boolean };
-  readonly openId?: { readonly authority: string; readonly clientId: string };
-  readonly hasCheckpoints: boolean;
-  readonly user: User;
-}
-
-export interface Session extends Config {
+export interface Session extends Json<'Config'> {
   readonly isSignedIn: boolean;
   readonly problem?: string;
   signIn?(): Promise<void>;
   signOut?(): Promise<void>;
 }
 
-const fetchConfig = async (): Promise<Config> => (await send('/config.json')).json();
-
 /** Signs in with PKCE. It is the server that says which roles a token gives. */
 export async function startSession(onChange: (session: Session) => void): Promise<void> {
-  const config = await fetchConfig();
+  const config = await call('getConfig');
   if (!config.openId) return onChange({ ...config, isSignedIn: false });
   const home = `${location.origin}${ROOT}/`;
   const { authority, clientId } = config.openId;
@@ -47,7 +38,7 @@ export async function startSession(onChange: (session: Session) => void): Promis
     const token = account && !account.expired ? account.access_token : undefined;
     setToken(token);
     try {
-      onChange({ ...(token ? await fetchConfig() : config), ...actions, isSignedIn: token !== undefined, problem });
+      onChange({ ...(token ? await call('getConfig') : config), ...actions, isSignedIn: token !== undefined, problem });
     } catch (error) {
       await refresh(`The server did not accept your sign-in. ${(error as Error).message}`);
     }
@@ -69,7 +60,7 @@ export async function startSession(onChange: (session: Session) => void): Promis
 
 export interface Surroundings {
   readonly session: Session;
-  readonly status: ServerStatus | undefined;
+  readonly status: Json<'ServerStatus'> | undefined;
   /** The collection that the page is about, if any. */
   readonly collection: string;
   refresh(): void;

@@ -1,4 +1,4 @@
-import { unreachable } from '../client-error.ts';
+import { ClientError } from '../client-error.ts';
 import { chunksOf, type HttpReply, type HttpRequest, type Upload } from './transport.ts';
 
 /** As much of XMLHttpRequest as is used. The project is compiled without a browser's types. */
@@ -33,6 +33,11 @@ export async function sendFromBrowser(request: HttpRequest): Promise<HttpReply> 
   };
 }
 
+/** A browser does not tell a page why a request failed. */
+function unreachable(cause?: unknown): ClientError {
+  return new ClientError('The server cannot be reached.', { status: 0, code: 'unreachable', cause });
+}
+
 /** No browser streams a request over HTTP/1.1. A stream becomes a blob, which a browser keeps on disk if it is large. */
 async function wholeBody(upload: Upload): Promise<string | Blob> {
   if (typeof upload === 'string' || upload instanceof Blob) return upload;
@@ -61,7 +66,7 @@ async function sendWithProgress(uploader: Uploader, request: HttpRequest, body: 
     uploader.send(body);
   });
   signal?.removeEventListener('abort', abort);
-  if (uploader.status === 0) throw unreachable('The upload failed');
+  if (uploader.status === 0) throw unreachable();
   return {
     status: uploader.status,
     statusText: uploader.statusText,

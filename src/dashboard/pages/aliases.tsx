@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import type { Alias } from '../../collection/aliases.ts';
+import type { Json } from '../../client/contract/index.ts';
 import { type Address, goTo, submitted } from '../address.ts';
-import { post, useResource, withQuery } from '../api.ts';
+import { clientOf, useResource } from '../api.ts';
 import { Action, Field, Reason, useChange } from '../parts/controls.tsx';
 import { Await, Card, Url } from '../parts/states.tsx';
 import { PAGE_ROWS, Pager, Table, usePaging } from '../parts/table.tsx';
@@ -11,30 +11,33 @@ export function Aliases({ query }: Address): VNode {
   const { collection } = useAround();
   const url = query.get('url') ?? '';
   // Only the server knows a URL's key.
-  const lookup = useResource(url ? withQuery(`/${collection}`, { url, limit: 0, output: 'json' }) : undefined);
-  const prefix = lookup.headers?.get('outbackcdx-urlkey') ?? '';
-  const paging = usePaging(prefix);
-  const aliases = useResource<Alias[]>(
-    withQuery(`/${collection}/aliases`, { key: paging.cursor ?? prefix, limit: PAGE_ROWS + 1 }),
+  const lookup = useResource(
+    'findCaptures',
+    url ? { path: { collection }, query: { url, limit: 0, output: 'json' } } : undefined,
   );
+  const prefix = lookup.header?.('outbackcdx-urlkey') ?? '';
+  const paging = usePaging(prefix);
+  const aliases = useResource('listAliases', {
+    path: { collection },
+    query: { key: paging.cursor ?? prefix, limit: PAGE_ROWS + 1 },
+  });
   const obstacle = useObstacle('index_edit');
   const { isBusy, run } = useChange();
   const add = submitted(({ from, to }, form) =>
     run(async () => {
-      await post(
-        `/${collection}`,
-        `@alias ${[from, to].map((one) => one.replace(/\s/g, encodeURIComponent)).join(' ')}\n`,
-      );
+      const urls = [from, to].map((one) => one.replace(/\s/g, encodeURIComponent));
+      await clientOf(collection).load(`@alias ${urls.join(' ')}\n`);
       form.reset();
       aliases.reload();
       return 'Added the alias.';
     }),
   );
-  const removal = ({ alias }: Alias): VNode => (
+  const removal = ({ alias }: Json<'Alias'>): VNode => (
     <Action
       obstacle={obstacle}
       change={() =>
-        post(`/${collection}/delete`, `@alias-keys ${alias}\n`)
+        clientOf(collection)
+          .delete(`@alias-keys ${alias}\n`)
           .then(aliases.reload)
           .then(() => `Removed the alias of ${alias}.`)
       }

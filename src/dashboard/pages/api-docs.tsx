@@ -1,32 +1,18 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Json } from '../../client/contract/index.ts';
 import { submitted } from '../address.ts';
-import { ask, ROOT, useResource } from '../api.ts';
+import { ROOT, sendAsWritten, useResource } from '../api.ts';
 import { Command, Field } from '../parts/controls.tsx';
 import { Await, Badge, Card } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
 import { shellWord } from '../wording.ts';
 
-interface Operation {
-  readonly tags: readonly string[];
-  readonly summary: string;
-  readonly description?: string;
-  readonly parameters: readonly { name: string; description: string; schema: { type: string; enum?: string[] } }[];
-  readonly requestBody?: { readonly content: Record<string, { example: unknown }> };
-  readonly 'x-example': string;
-}
-
-interface OpenApi {
-  readonly info: { readonly description: string };
-  readonly tags: readonly { name: string }[];
-  readonly paths: Record<string, Record<string, Operation>>;
-}
-
 const LONGEST_SHOWN = 20_000;
 
 /** An answer may be a whole index, so only its start is read. */
 async function tryOut(method: string, path: string, body: string | undefined): Promise<string> {
-  const response = await ask(path, { method, body, redirect: 'manual' });
+  const response = await sendAsWritten(path, { method, body, redirect: 'manual' });
   if (response.type === 'opaqueredirect') return 'A redirect, which a browser does not show. Try the curl command.';
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let text = '';
@@ -37,7 +23,15 @@ async function tryOut(method: string, path: string, body: string | undefined): P
   return `${response.status} ${response.statusText}\n\n${text.slice(0, LONGEST_SHOWN)}${text.length > LONGEST_SHOWN ? '…' : ''}`;
 }
 
-function Route({ method, path, operation }: { method: string; path: string; operation: Operation }): VNode {
+function Route({
+  method,
+  path,
+  operation,
+}: {
+  method: string;
+  path: string;
+  operation: Json<'OpenApiOperation'>;
+}): VNode {
   const [answer, setAnswer] = useState('');
   const example = Object.values(operation.requestBody?.content ?? {})[0]?.example;
   const body = typeof example === 'object' ? JSON.stringify(example) : (example as string | undefined);
@@ -91,7 +85,7 @@ export function ApiDocs(): VNode {
         <h1>API</h1>
         <a href={`${ROOT}/swagger.json`}>OpenAPI document</a>
       </div>
-      <Await of={useResource<OpenApi>('/swagger.json')}>
+      <Await of={useResource('getOpenApi', {})}>
         {({ info, tags, paths }) => (
           <>
             <p class="lead">{info.description}</p>

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
-import type { CollectionState } from '../../collection/backends/state.ts';
-import type { FollowerStatus } from '../../operations/replication/follower.ts';
+import type { Json } from '../../client/contract/index.ts';
 import { linkTo } from '../address.ts';
-import { post, ROOT, useResource } from '../api.ts';
+import { call, ROOT, useResource } from '../api.ts';
 import { Action, Command, Reason } from '../parts/controls.tsx';
 import { Loader } from '../parts/loader.tsx';
 import { Badge, Card, Problem } from '../parts/states.tsx';
@@ -10,9 +9,10 @@ import { Table } from '../parts/table.tsx';
 import { useAround, useObstacle } from '../session.ts';
 import { number, plural, size } from '../wording.ts';
 
-const isOpen = (state: CollectionState | undefined): boolean => state === 'serving' || state === 'unwritable';
+const isOpen = (state: Json<'CollectionStatus'>['state'] | undefined): boolean =>
+  state === 'serving' || state === 'unwritable';
 
-function Role({ follower, isInPlace }: { follower: FollowerStatus | undefined; isInPlace?: boolean }): VNode {
+function Role({ follower, isInPlace }: { follower: Json<'FollowerStatus'> | undefined; isInPlace?: boolean }): VNode {
   if (!follower) return <Badge>{isInPlace ? 'OutbackCDX, read-only' : 'primary'}</Badge>;
   const { state, isReady, behind, lagSeconds } = follower;
   const lag =
@@ -73,19 +73,19 @@ export function Overview(): VNode {
   const own = status?.collections.find(({ name }) => name === collection);
   const follower = status?.replication.find(({ name }) => name === collection);
   // The stats count a small collection exactly. They are asked for again when the estimate moves.
-  const stats = useResource<{ estimatedRecordCount: number }>(
-    own && isOpen(own.state) ? `/${collection}/stats?about=${own.captures}` : undefined,
-  );
+  const stats = useResource('getStats', isOpen(own?.state) ? { path: { collection } } : undefined, own?.captures);
   const obstacle = useObstacle('index_edit', 'upkeep');
   const noCheckpoints =
     obstacle ??
     (session.hasCheckpoints ? undefined : 'Checkpoints need the server to be started with --checkpoint-dir.');
-  const compact = async (): Promise<string> =>
-    (await (await post(`/${collection}/compact`)).json()).success
-      ? 'The compaction has begun.'
-      : 'A compaction is running already.';
-  const checkpoint = async (): Promise<string> =>
-    `Made ${(await (await post(`/${collection}/checkpoint`)).json()).path}`;
+  async function compact(): Promise<string> {
+    const { success } = await call('compactCollection', { path: { collection } });
+    return success ? 'The compaction has begun.' : 'A compaction is running already.';
+  }
+  async function checkpoint(): Promise<string> {
+    const { path } = await call('makeCheckpoint', { path: { collection } });
+    return `Made ${path}`;
+  }
   return (
     <>
       <h1>{collection}</h1>

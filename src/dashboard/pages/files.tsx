@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
-import { remove, useResource, withQuery } from '../api.ts';
+import { call, useResource } from '../api.ts';
 import { Action, Field, Reason } from '../parts/controls.tsx';
 import { Await, Url } from '../parts/states.tsx';
 import { PAGE_ROWS, Pager, Table, usePaging } from '../parts/table.tsx';
@@ -10,9 +10,10 @@ export function Files({ query }: Address): VNode {
   const { collection } = useAround();
   const prefix = query.get('prefix') ?? '';
   const paging = usePaging(prefix);
-  const files = useResource<string[]>(
-    withQuery(`/${collection}/files`, { prefix, after: paging.cursor, limit: PAGE_ROWS + 1 }),
-  );
+  const files = useResource('listFiles', {
+    path: { collection },
+    query: { prefix, after: paging.cursor, limit: PAGE_ROWS + 1 },
+  });
   const obstacle = useObstacle('index_edit');
   const actions = (name: string): VNode => (
     <div class="buttons">
@@ -25,7 +26,7 @@ export function Files({ query }: Address): VNode {
           </>
         }
         change={() =>
-          remove(`/${collection}/files/${encodeURIComponent(name)}`)
+          call('withdrawFile', { path: { collection, name } })
             .then(files.reload)
             .then(() => `Withdrew ${name}.`)
         }

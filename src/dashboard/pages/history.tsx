@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import type { HistoryEntry } from '../../collection/access/records.ts';
+import type { Json } from '../../client/contract/index.ts';
 import type { Address } from '../address.ts';
-import { useResource, withQuery } from '../api.ts';
+import { useResource } from '../api.ts';
 import { Await, Empty } from '../parts/states.tsx';
 import { PAGE_ROWS, Pager, Table, usePaging } from '../parts/table.tsx';
 import { useAround, useObstacle } from '../session.ts';
@@ -29,7 +29,7 @@ function Difference({ before, after }: { before: object; after: object }): VNode
   );
 }
 
-function Details(change: HistoryEntry): VNode {
+function Details(change: Json<'AccessChange'>): VNode {
   const rule = change.kind === 'rule' && (change.after ?? change.before);
   return (
     <>
@@ -50,13 +50,8 @@ export function History({ query }: Address): VNode {
   const ruleId = query.get('ruleId') ?? '';
   const obstacle = useObstacle('rules_edit', 'read');
   const paging = usePaging(ruleId);
-  const path = withQuery(`/${collection}/access/history`, {
-    sort: 'reverse',
-    ruleId,
-    before: paging.cursor,
-    limit: PAGE_ROWS + 1,
-  });
-  const changes = useResource<(HistoryEntry & { action: string })[]>(obstacle ? undefined : path);
+  const page = { sort: 'reverse', ruleId, before: paging.cursor, limit: PAGE_ROWS + 1 };
+  const changes = useResource('listAccessChanges', obstacle ? undefined : { path: { collection }, query: page });
   return (
     <>
       <h1>History{ruleId && ` of rule ${ruleId}`}</h1>

@@ -1,15 +1,16 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Policy, Stored } from '../../formats/rules/rule.ts';
+import type { Json } from '../../client/contract/index.ts';
 import { submitted } from '../address.ts';
-import { post, type Resource, useResource } from '../api.ts';
+import { clientOf, type Resource, useResource } from '../api.ts';
 import { Field, Reason, useChange } from '../parts/controls.tsx';
 import { Await, Badge, Card } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
 import { useAround, useObstacle } from '../session.ts';
 
-export function usePolicies(): Resource<Stored<Policy>[]> {
-  return useResource(`/${useAround().collection}/access/policies`);
+export function usePolicies(): Resource<Json<'Policies'>> {
+  const { collection } = useAround();
+  return useResource('listPolicies', { path: { collection } });
 }
 
 export function useAccessPoints(): string[] {
@@ -21,13 +22,10 @@ export function Policies(): VNode {
   const policies = usePolicies();
   const obstacle = useObstacle('policies_edit');
   const { isBusy, run } = useChange();
-  const [editing, setEditing] = useState<Stored<Policy>>();
+  const [editing, setEditing] = useState<Json<'Policy'>>();
   const save = submitted(({ name, accessPoints }, form) =>
     run(async () => {
-      await post(
-        `/${collection}/access/policies`,
-        JSON.stringify({ id: editing?.id, name, accessPoints: accessPoints.split(',') }),
-      );
+      await clientOf(collection).savePolicy({ id: editing?.id, name, accessPoints: accessPoints.split(',') });
       form.reset();
       setEditing(undefined);
       policies.reload();

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Preview } from '../../collection/access/preview.ts';
+import type { Json } from '../../client/contract/index.ts';
 import {
   BLANK_RULE,
   flagLetters,
@@ -9,9 +9,8 @@ import {
   type Rule,
   type Stored,
 } from '../../formats/rules/rule.ts';
-import type { RuleProblem } from '../../formats/rules/rule-json.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
-import { post, useResource, useSettled } from '../api.ts';
+import { clientOf, useResource, useSettled } from '../api.ts';
 import { Field, Reason, Tick, useChange } from '../parts/controls.tsx';
 import { Await, Card, Empty, Problem, Url } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
@@ -24,7 +23,7 @@ const STAFF_ONLY = 1;
 export function RuleEditor({ item, query }: Address): VNode {
   const isNew = !/^\d+$/.test(item);
   const { collection } = useAround();
-  const stored = useResource<Rule>(isNew ? undefined : `/${collection}/access/rules/${item}`);
+  const stored = useResource('getRule', isNew ? undefined : { path: { collection, id: item } });
   const policies = usePolicies();
   const blank = { ...BLANK_RULE, policyId: STAFF_ONLY, urlPatterns: query.getAll('pattern') };
   const editor = (rule: Rule): VNode => <Await of={policies}>{(all) => <RuleForm rule={rule} policies={all} />}</Await>;
@@ -74,7 +73,7 @@ function RuleForm({ rule, policies }: { rule: Rule; policies: readonly Stored<Po
   const [draft, setDraft] = useState<object>(rule);
   const save = submitted((_, form) =>
     run(async () => {
-      await post(`/${collection}/access/rules`, JSON.stringify(ruleIn(form, rule)));
+      await clientOf(collection).saveRule(ruleIn(form, rule));
       goTo(`${collection}/rules`);
       return 'The rule is saved, and in force.';
     }),
@@ -173,11 +172,11 @@ function Affected({ draft }: { draft: Rule }): VNode {
   const settled = useSettled(draft);
   const obstacle = useObstacle('rules_edit', 'read');
   const isReady = !obstacle && settled.urlPatterns.length > 0;
-  const preview = useResource<Preview | { problems: RuleProblem[] }>(
-    isReady ? `/${collection}/access/preview` : undefined,
-    JSON.stringify(settled),
+  const preview = useResource(
+    'previewRule',
+    isReady ? { path: { collection }, body: JSON.stringify(settled) } : undefined,
   );
-  const show = ({ decided, overridden, isComplete, examples }: Preview): VNode => (
+  const show = ({ decided, overridden, isComplete, examples }: Json<'Preview'>): VNode => (
     <>
       <p role="status">
         <strong>

@@ -1,8 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { parseResult, textOf } from '../../client/connection.ts';
+import type { Json } from '../../client/contract/index.ts';
 import type { Rule, Stored, TimeRange } from '../../formats/rules/rule.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
-import { post, remove, send, useResource, withQuery } from '../api.ts';
+import { clientOf, send, useResource, withQuery } from '../api.ts';
 import { Action, Field, Reason, Tick, useChange } from '../parts/controls.tsx';
 import { Await, Badge, Card, Problem, Url } from '../parts/states.tsx';
 import { PAGE_ROWS, Pager, Table, usePaging } from '../parts/table.tsx';
@@ -45,12 +47,11 @@ export function Patterns({ rule: { urlPatterns } }: { rule: Rule }): VNode {
 
 export function Rules({ query }: Address): VNode {
   const { collection } = useAround();
-  const base = `/${collection}/access/rules`;
   const listing = { search: query.get('search') ?? '', sort: query.get('sort') ?? 'surt' };
-  const paging = usePaging(withQuery(base, listing));
+  const paging = usePaging(withQuery(collection, listing));
   const offset = Number(paging.cursor ?? 0);
-  const rules = useResource<Stored<Rule>[]>(withQuery(base, { ...listing, offset, limit: PAGE_ROWS }));
-  const total = Number(rules.headers?.get('x-total-count'));
+  const rules = useResource('listRules', { path: { collection }, query: { ...listing, offset, limit: PAGE_ROWS } });
+  const total = Number(rules.header?.('x-total-count'));
   const policies = usePolicies().data;
   const obstacle = useObstacle('rules_edit');
   const changing = (change: () => Promise<unknown>, done: string) => () =>
@@ -60,14 +61,17 @@ export function Rules({ query }: Address): VNode {
 
   // A link could not carry the token that private comments need.
   async function exportCsv(): Promise<string> {
-    const href = URL.createObjectURL(await (await send(withQuery(base, { ...listing, output: 'csv' }))).blob());
+    const csv = await textOf(await send('listRules', { path: { collection }, query: { ...listing, output: 'csv' } }));
+    const href = URL.createObjectURL(new Blob([csv], { type: 'text/csv' }));
     Object.assign(document.createElement('a'), { href, download: `${collection}-access-rules.csv` }).click();
     return 'Exported the rules.';
   }
 
   // The rule is read afresh, so that pinning does not undo someone else's edit.
-  const pin = async (id: number, pinned: boolean): Promise<Response> =>
-    post(base, JSON.stringify({ ...(await (await send(`${base}/${id}`)).json()), pinned }));
+  async function pin(id: number, pinned: boolean): Promise<void> {
+    const client = clientOf(collection);
+    await client.saveRule({ ...(await client.rule(id)), pinned });
+  }
   const actions = ({ id, pinned, urlPatterns }: Stored<Rule>): VNode => (
     <div class="buttons">
       <Action
@@ -83,7 +87,7 @@ export function Rules({ query }: Address): VNode {
             Delete rule {id}, for <Url>{urlPatterns[0] ?? ''}</Url>? What it hides may become visible at once.
           </>
         }
-        change={changing(() => remove(`${base}/${id}`), `Deleted rule ${id}.`)}
+        change={changing(() => clientOf(collection).deleteRule(id), `Deleted rule ${id}.`)}
       >
         Delete
       </Action>
@@ -171,25 +175,35 @@ export function Rules({ query }: Address): VNode {
           </>
         )}
       </Await>
-      <Importer base={base} obstacle={obstacle} onDone={rules.reload} />
+      <Importer obstacle={obstacle} onDone={rules.reload} />
     </>
   );
 }
 
-function Importer({ base, obstacle, onDone }: { base: string; obstacle: string | undefined; onDone(): void }): VNode {
+/** One rule is answered with its id or with nothing, and a list in a way that depends on `badLines`. */
+function importOutcome(answer: string): { count: number; skipped: Json<'RuleProblems'> } {
+  const result = answer ? parseResult<'saveRules'>(answer) : undefined;
+  if (!result || 'id' in result) return { count: 1, skipped: [] };
+  if ('ids' in result) return { count: result.ids.length, skipped: result.skipped };
+  return { count: result.length, skipped: [] };
+}
+
+function Importer({ obstacle, onDone }: { obstacle: string | undefined; onDone(): void }): VNode {
+  const { collection } = useAround();
   const { isBusy, run } = useChange();
   const [problems, setProblems] = useState('');
   const start = submitted(({ defaultAccess, skip }, form) =>
     run(async () => {
-      const path = withQuery(base, { defaultAccess, badLines: skip && 'skip' });
-      const answer = await post(path, new FormData(form).get('file') as File).catch((error) => {
+      const query = { defaultAccess, badLines: skip && 'skip' };
+      const body = new FormData(form).get('file') as File;
+      const answer = await send('saveRules', { path: { collection }, query, body }).catch((error) => {
         setProblems(error.message);
         throw new Error('Nothing was imported.');
       });
-      const result = JSON.parse((await answer.text()) || '{}');
-      setProblems(result.skipped?.map(({ message }: Error) => message).join('\n') ?? '');
+      const { count, skipped } = importOutcome(await textOf(answer));
+      setProblems(skipped.map(({ message }) => message).join('\n'));
       onDone();
-      return `Imported ${plural((result.ids ?? result).length ?? 1, 'rule')}.`;
+      return `Imported ${plural(count, 'rule')}.`;
     }),
   );
   return (

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Summary } from '../../collection/reports/summary.ts';
+import type { Json } from '../../client/contract/index.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
 import { ROOT, useResource, type Values, withQuery } from '../api.ts';
 import { Bars, Timeline } from '../parts/charts.tsx';
@@ -9,16 +9,6 @@ import { PAGE_ROWS, Pager, Table, usePaging } from '../parts/table.tsx';
 import { useAround } from '../session.ts';
 import { moment, plural, shellWord, size } from '../wording.ts';
 import { useAccessPoints } from './policies.tsx';
-
-interface Row {
-  readonly timestamp: number;
-  readonly url: string;
-  readonly mime?: string;
-  readonly status: number;
-  readonly length?: number;
-  readonly filename?: string;
-  readonly resumeKey?: string;
-}
 
 type Search = Values & { readonly url: string; readonly filter: readonly string[] };
 
@@ -96,9 +86,14 @@ function Results({ search }: { search: Search }): VNode {
     limit: PAGE_ROWS,
     showResumeKey: true,
   };
-  const page = useResource<Row[]>(withQuery(`/${collection}`, { ...search, ...shape, resumeKey: paging.cursor }));
-  const summary = useResource<Summary>(withQuery(`/${collection}/summary`, search));
-  const urlKey = page.headers?.get('outbackcdx-urlkey');
+  const page = useResource('findCaptures', {
+    path: { collection },
+    query: { ...search, ...shape, resumeKey: paging.cursor },
+  });
+  // Which of the kinds of row comes is a matter of `output`.
+  const rows = (page.data ?? []) as readonly Json<'CaptureFields'>[];
+  const summary = useResource('getSummary', { path: { collection }, query: search });
+  const urlKey = page.header?.('outbackcdx-urlkey');
   const download = (output: string): VNode => (
     <a href={ROOT + withQuery(`/${collection}`, { ...search, output })} download={`${collection}.${output}`}>
       {output.toUpperCase()}
@@ -110,7 +105,7 @@ function Results({ search }: { search: Search }): VNode {
         <Await of={summary}>{(data) => data.captures > 0 && <Charts summary={data} search={search} />}</Await>
       )}
       <Await of={page}>
-        {(rows) => (
+        {() => (
           <>
             <div class="toolbar">
               <p>
@@ -129,8 +124,8 @@ function Results({ search }: { search: Search }): VNode {
               rows={rows.filter(({ resumeKey }) => !resumeKey)}
               empty={rows.length > 0 ? "None so far, within the server's scan cap." : 'No capture matches.'}
               columns={[
-                ['Captured (UTC)', ({ timestamp }) => moment(timestamp)],
-                ['URL', ({ url }) => <Url>{url}</Url>, 'wide'],
+                ['Captured (UTC)', ({ timestamp = 0 }) => moment(timestamp)],
+                ['URL', ({ url = '' }) => <Url>{url}</Url>, 'wide'],
                 [
                   'Type',
                   ({ mime = '–' }) => (
@@ -160,7 +155,7 @@ function Results({ search }: { search: Search }): VNode {
   );
 }
 
-function Charts({ summary, search }: { summary: Summary; search: Search }): VNode {
+function Charts({ summary, search }: { summary: Json<'Summary'>; search: Search }): VNode {
   const page = `${useAround().collection}/search`;
   const filterBy = (field: string) => (value: string) =>
     goTo(page, { ...search, filter: [...new Set([...search.filter, `=${field}:${value}`])] });

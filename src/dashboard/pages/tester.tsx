@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import type { Decision } from '../../formats/rules/rule-book.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
-import { useResource, withQuery } from '../api.ts';
+import { useResource } from '../api.ts';
 import { Field } from '../parts/controls.tsx';
 import { Await, Badge, Card, Empty } from '../parts/states.tsx';
 import { useAround } from '../session.ts';
@@ -37,7 +36,7 @@ export function Tester({ query }: Address): VNode {
 
 function Verdict({ point, ...capture }: { point: string; url: string; timestamp: string }): VNode {
   const { collection } = useAround();
-  const decision = useResource<Decision>(withQuery(`/${collection}/ap/${encodeURIComponent(point)}/check`, capture));
+  const decision = useResource('checkCapture', { path: { collection, point }, query: capture });
   const allowed = decision.data?.allowed;
   return (
     <Card

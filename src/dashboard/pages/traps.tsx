@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
-import type { Trap, TrapReport } from '../../collection/reports/traps.ts';
+import type { Json } from '../../client/contract/index.ts';
 import { type Address, goTo, submitted } from '../address.ts';
-import { useResource, withQuery } from '../api.ts';
+import { useResource } from '../api.ts';
 import { Field } from '../parts/controls.tsx';
 import { Await, Empty, Url } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
 import { useAround } from '../session.ts';
 import { number, plural } from '../wording.ts';
 
-const SIGNS: Record<Trap['kind'], string> = {
+const SIGNS: Record<Json<'Trap'>['kind'], string> = {
   'repeating-path': 'Repeating path',
   'overlong-url': 'Overlong URLs',
   calendar: 'Endless calendar',
@@ -16,7 +16,7 @@ const SIGNS: Record<Trap['kind'], string> = {
   'same-content': 'One content, many URLs',
 };
 
-function Examples({ pattern, examples }: Trap): VNode {
+function Examples({ pattern, examples }: Json<'Trap'>): VNode {
   return (
     <details>
       <summary>
@@ -36,7 +36,7 @@ function Examples({ pattern, examples }: Trap): VNode {
 export function Traps({ query }: Address): VNode {
   const { collection } = useAround();
   const [url, many] = [query.get('url') ?? '', query.get('many') ?? '100'];
-  const report = useResource<TrapReport>(url ? withQuery(`/${collection}/traps`, { url, many }) : undefined);
+  const report = useResource('findTraps', url ? { path: { collection }, query: { url, many } } : undefined);
   return (
     <>
       <h1>Crawler traps</h1>

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Share, Summary } from '../../collection/reports/summary.ts';
+import type { Json } from '../../client/contract/index.ts';
 import { number, plural, size } from '../wording.ts';
 import { Card } from './states.tsx';
 
@@ -7,8 +7,8 @@ const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 const WIDEST_SPAN = 60;
 const BARS = 4;
 
-function periodsOf({ year, month }: Summary): { date: string; label: string; captures: number }[] {
-  const capturesIn = (shares: Share[], value: number): number =>
+function periodsOf({ year, month }: Json<'Summary'>): { date: string; label: string; captures: number }[] {
+  const capturesIn = (shares: readonly Json<'Share'>[], value: number): number =>
     shares.find((share) => Number(share.value) === value)?.captures ?? 0;
   const years = year.map(({ value }) => Number(value)).filter(Number.isInteger);
   if (years.length === 1) {
@@ -29,7 +29,7 @@ function periodsOf({ year, month }: Summary): { date: string; label: string; cap
 }
 
 /** Years, or within one year its months. */
-export function Timeline({ summary, narrowTo }: { summary: Summary; narrowTo(date: string): void }): VNode {
+export function Timeline({ summary, narrowTo }: { summary: Json<'Summary'>; narrowTo(date: string): void }): VNode {
   const periods = periodsOf(summary);
   const most = Math.max(...periods.map(({ captures }) => captures), 1);
   const labelEvery = Math.ceil(periods.length / (innerWidth < 700 ? 6 : 16));
@@ -61,7 +61,7 @@ export function Bars({
   pick,
 }: {
   title: string;
-  shares: readonly Share[];
+  shares: readonly Json<'Share'>[];
   pick(value: string): void;
 }): VNode {
   const rest = shares.slice(BARS).reduce((total, { captures }) => total + captures, 0);

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { upload } from '../api.ts';
+import { clientOf } from '../api.ts';
 import { useAround, useObstacle } from '../session.ts';
 import { Field, Reason, Tick } from './controls.tsx';
 import { Card, Problem } from './states.tsx';
@@ -23,11 +23,16 @@ export function Loader(): VNode {
   async function load(files: readonly File[]): Promise<void> {
     if (isDisabled || !form.current?.reportValidity()) return;
     const values = new FormData(form.current);
-    const path = `/${collection || encodeURIComponent(String(values.get('collection')).trim())}${values.has('skip') ? '?badLines=skip' : ''}`;
+    const into = collection || String(values.get('collection')).trim();
+    async function upload(file: File): Promise<string> {
+      const onProgress = (bytes: number): void => setSending({ file: file.name, fraction: bytes / file.size });
+      const { message } = await clientOf(into).load(file, { skipBadLines: values.has('skip'), onProgress });
+      return message;
+    }
     setOutcomes([]);
     for (const file of files) {
       setSending({ file: file.name, fraction: 0 });
-      const outcome = await upload(path, file, (fraction) => setSending({ file: file.name, fraction })).then(
+      const outcome = await upload(file).then(
         (text) => ({ text }),
         (error) => ({
           text: `${error.message}\nA file is stored whole or not at all, so it is safe to send it again.`,
