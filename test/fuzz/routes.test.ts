@@ -9,7 +9,7 @@ import { FUZZ_TIMEOUT, fuzz, mutationsOf } from './mutations.ts';
 vi.setConfig({ testTimeout: FUZZ_TIMEOUT });
 const server = await startServer(['--checkpoint-dir', scratchFolder(), '--warc-base-url', 'sample']);
 await server.post('/demo', readFileSync('sample/herbarium.cdx'));
-const { paths } = await server.json('/swagger.json');
+const { paths, components } = await server.json('/swagger.json');
 
 const TEXTS = [
   ...['herbarium.example', '*.herbarium.example', 'https://herbarium.example/grasses/*', 'example,herbarium)/', '*'],
@@ -19,11 +19,14 @@ const TEXTS = [
 const text = fc.oneof(fc.constantFrom(...TEXTS), mutationsOf(TEXTS).map(String));
 
 function valuesOf(schema) {
+  if (schema.$ref) return valuesOf(components.schemas[schema.$ref.split('/').pop()]);
+  if (schema.allOf || schema.anyOf) return fc.oneof(...(schema.allOf ?? schema.anyOf).map(valuesOf));
   if (schema.enum) return fc.constantFrom(...schema.enum);
   if (schema.type === 'boolean') return fc.boolean();
   if (schema.type === 'integer') return fc.oneof(fc.integer({ min: -2, max: 20 }), fc.maxSafeInteger());
   if (schema.type === 'array') return fc.array(mostly(schema.items), { maxLength: 3 });
   if (schema.type !== 'object') return text;
+  if (!schema.properties) return fc.dictionary(text, mostly(schema.additionalProperties), { maxKeys: 3 });
   const members = Object.entries(schema.properties).map(([name, member]) => [name, mostly(member)]);
   return fc.record(Object.fromEntries(members), { requiredKeys: [] });
 }

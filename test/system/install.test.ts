@@ -1,30 +1,23 @@
 // Installs the package outside the checkout, in the ways that its users do.
 
-import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { freePort } from '../support/ports.js';
 import { eventually, launch, run } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { clientOf } from '../support/server.ts';
+import { install, packTarball } from './tarball.ts';
 
 vi.setConfig({ testTimeout: 300_000 });
-const packed = scratchFolder();
-// npm would run the build again whatever it is told, under the feet of other tests, so it packs a copy.
-const { files, scripts, ...manifest } = JSON.parse(readFileSync('package.json', 'utf8'));
-await run('cp', ['-r', '--parents', ...files, 'README.md', 'LICENSE', packed]);
-writeFileSync(
-  join(packed, 'package.json'),
-  JSON.stringify({ ...manifest, files, scripts: { ...scripts, prepare: undefined } }),
-);
-const tarball = resolve(packed, (await run('npm', ['pack', '--silent'], { cwd: packed })).trim());
+const tarball = await packTarball();
 
 test.each([
   ['locally', [], 'node_modules/.bin', 'node_modules'],
   ['globally', ['--global'], 'bin', 'lib/node_modules'],
 ])('the tarball, installed %s, indexes the sample and serves it and the dashboard', async (_, flags, bin, modules) => {
   const cwd = scratchFolder();
-  await run('npm', ['install', ...flags, '--prefix', cwd, '--no-audit', '--prefer-offline', tarball], { cwd });
+  await install(tarball, cwd, flags);
   const [command, port] = [join(cwd, bin, 'spinifex'), await freePort()];
   launch(command, ['-p', String(port)], { cwd });
   const server = clientOf(`http://127.0.0.1:${port}`);

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
-import { joinCohort, LARGEST_COHORT } from '../../../src/api/http/cohort.ts';
+import { Cohorts, LARGEST_COHORT } from '../../../src/api/http/cohort.ts';
 
 test('requests take each step together, a bounded number at a time', async () => {
+  const cohorts = new Cohorts();
   const steps = [];
   async function request() {
-    await joinCohort();
+    await cohorts.join();
     steps.push('read');
     await null;
     steps.push('write');

@@ -1,7 +1,7 @@
 // Walks the table of routes, so a route that is added is covered with no change here.
 import { expect, test } from 'vitest';
 import { ROLES } from '../../../src/api/http/auth/roles.ts';
-import { ROUTES, routeTable } from '../../../src/api/routes/route-table.ts';
+import { ROUTES, routesOf } from '../../../src/api/routes/route-table.ts';
 import { startIdentity } from '../../support/identity.ts';
 import { line, pages } from '../../support/lines.ts';
 import { startServer } from '../../support/server.ts';
@@ -125,5 +125,5 @@ test.each([
   { method: 'POST', role: 'anyone' },
   { method: 'POST', role: 'index_edit', exposure: 'filtered' },
 ])('a route declared as %j stops the start', (route) =>
-  expect(() => routeTable([{ url: '/x', ...route }])).toThrow(/name a role/),
+  expect(() => routesOf('getHealth', { path: '/x', ...route }, 'Service')).toThrow(/name a role/),
 );
