@@ -19,14 +19,19 @@ export interface Format {
   readonly secret: string;
 }
 
+/** One run of a server that wrote frames: a random id, and the first of those frames. */
+export interface Epoch {
+  readonly id: string;
+  readonly from: number;
+}
+
 interface Records {
   format: Format;
   /** The last frame of the journal that the store holds. */
   applied: number;
   /** The highest file id given out. */
   lastFile: number;
-  /** Each run of the server that wrote frames, with the first of them. */
-  epochs: { readonly id: string; readonly from: number }[];
+  epochs: readonly Epoch[];
   /** How far it has followed a primary, and which of its own frames brought it there. */
   source: SourcePosition & { readonly at: number };
   /** How far the removal of some withdrawn files' captures has come. */

@@ -23,7 +23,7 @@ export interface KeyRange {
   readonly bulk?: boolean;
 }
 
-/** Reads in bounded slices, so that a slice is awaited and never a row. */
+/** Hands over its items in slices, so that the cost of a promise is paid once for each slice and not for each item. */
 export interface Scan<T = Row> {
   /** True once nothing is left. Until then, a slice may still turn out empty. */
   readonly done: boolean;

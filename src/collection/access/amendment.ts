@@ -40,8 +40,8 @@ async function ruleChanges(
   const { time, user } = stamp;
   for (const policyId of new Set(rules.map((rule) => rule.policyId ?? -1))) {
     if (await readPolicy(store, policyId)) continue;
-    const place = rules.findIndex((rule) => rule.policyId === policyId) + 1;
-    throw badBody(`Rule ${place}: there is no policy ${policyId}`);
+    const ordinal = rules.findIndex((rule) => rule.policyId === policyId) + 1;
+    throw badBody(`Rule ${ordinal}: there is no policy ${policyId}`);
   }
   // A new id exceeds every id that is stored, was deleted, or comes in this list.
   let highest = rules.reduce((most, { id }) => Math.max(most, id ?? -1), await lastId(store, 'r'));
@@ -49,7 +49,9 @@ async function ruleChanges(
   const changes: AccessChange[] = [];
   for (const rule of rules) {
     const before = rule.id === null ? undefined : (listed.get(rule.id) ?? (await readRule(store, rule.id)));
-    const { created, creator } = before ?? (rule.id === null ? { created: time, creator: user } : rule);
+    // A rule that is imported with its id keeps the record of who first made it.
+    const origin = rule.id === null ? { created: time, creator: user } : rule;
+    const { created, creator } = before ?? origin;
     const after = { ...rule, id: rule.id ?? ++highest, created, creator, modified: time, modifier: user };
     listed.set(after.id, after);
     changes.push({ ...stamp, kind: 'rule', id: after.id, before: before ?? null, after });

@@ -34,11 +34,12 @@ export class CurrentRules {
   async #refresh(): Promise<void> {
     const revision = this.#store.revision('access');
     const last = await lastId(this.#store, 'h');
-    const isFarBehind = !this.#book || last - this.#lastChange > MOST_CHANGES;
-    const book = isFarBehind || !this.#book ? await this.#readAll() : this.#book;
+    const current = last - this.#lastChange > MOST_CHANGES ? undefined : this.#book;
+    const book = current ?? (await this.#readAll());
+    // A book that was read just now lacks only the changes that were made while it was being read.
+    const after = current ? this.#lastChange : last;
     const changes: HistoryEntry[] = [];
-    for await (const slice of recordsOf(this.#store, 'h', { after: isFarBehind ? last : this.#lastChange }))
-      changes.push(...slice);
+    for await (const slice of recordsOf(this.#store, 'h', { after })) changes.push(...slice);
     for (const change of changes) {
       if (change.kind === 'rule') book.setRule(change.id, change.after);
       else if (change.after) book.policies.set(change.id, change.after);

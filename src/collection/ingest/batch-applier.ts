@@ -7,7 +7,7 @@ import { aliasWrites, FinalTargets } from '../aliases.ts';
 import { fileWrites, readFileId, withdrawalWrites } from '../file-names.ts';
 import { fieldWrite, type IndexVersion, metaWrite, readMeta } from '../meta.ts';
 
-/** Marks a batch whose caller has seen to its file ids, and will see to its aliases. */
+/** For a caller that has given out a batch's file ids already, and will store its aliases itself. */
 interface Prepared {
   readonly fileIds: readonly number[] | undefined;
 }

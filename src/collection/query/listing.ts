@@ -30,7 +30,8 @@ export function pastScanCap(work: string, advice: string): SpinifexError {
 
 export function list(source: CaptureSource, query: Query, context: ReadContext): Listing {
   const ending: Ending = { cut: false };
-  return { slices: (query.limit < 0 ? lastCaptures : firstCaptures)(source, query, context, ending), ending };
+  const slicesOf = query.limit < 0 ? lastCaptures : firstCaptures;
+  return { slices: slicesOf(source, query, context, ending), ending };
 }
 
 /** Finding none must mean that a URL has none, so the scan cap does not apply to an exact match. */

@@ -47,7 +47,7 @@ export class RevisitResolver {
     for (;;) {
       const found = this.#originals.get(digest)?.find((original) => original.timestamp <= timestamp);
       if (found || older.done) return found;
-      this.#remember(await this.#keepVisible(await older.read(SLICE_ROWS)), revisit, 'push');
+      this.#remember(await this.#keepVisible(await older.read(SLICE_ROWS)), revisit, 'older');
       await this.#pace();
     }
   }
@@ -65,7 +65,7 @@ export class RevisitResolver {
       this.#older = this.#scan({ order: 'reverse', to: timestamp });
     } else if (timestamp > this.#newest) {
       for await (const captures of slicesOf(this.#scan({ from: this.#newest + 1, to: timestamp }))) {
-        this.#remember(await this.#keepVisible(captures), revisit, 'unshift');
+        this.#remember(await this.#keepVisible(captures), revisit, 'newer');
         await this.#pace();
       }
       this.#newest = timestamp;
@@ -77,16 +77,17 @@ export class RevisitResolver {
     return scanOfUrls(this.#collection, { ...plainQuery('', 'exact'), ...bounds }, this.#urlKeys, this.#pace);
   }
 
-  #remember(captures: readonly StoredCapture[], revisit: StoredCapture, end: 'push' | 'unshift'): void {
+  #remember(captures: readonly StoredCapture[], revisit: StoredCapture, side: 'older' | 'newer'): void {
     for (const capture of captures) {
       if (capture.isRevisit) continue;
       const { digest } = capture;
       if (this.#remembered < MOST_REMEMBERED) {
         this.#remembered++;
-        const known = this.#originals.get(digest);
-        if (known) known[end](capture);
-        else this.#originals.set(digest, [capture]);
-      } else if (digest === revisit.digest && (end === 'unshift' || !this.#holdsOriginalOf(revisit))) {
+        const known = this.#originals.get(digest) ?? [];
+        this.#originals.set(digest, known);
+        if (side === 'older') known.push(capture);
+        else known.unshift(capture);
+      } else if (digest === revisit.digest && (side === 'newer' || !this.#holdsOriginalOf(revisit))) {
         this.#originals.set(digest, [capture]);
       }
     }

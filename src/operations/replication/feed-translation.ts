@@ -24,7 +24,7 @@ export async function* translateOperations(
   collection: CollectionWriter,
   canonicaliser: Canonicaliser,
 ): AsyncGenerator<Uint8Array> {
-  const last = [...new Map(operations.map((one) => [`${one.family} ${one.key.toString('latin1')}`, one])).values()];
+  const last = lastForEachKey(operations);
   const access = await Promise.all(
     last.filter(({ family }) => family.startsWith('access')).map((one) => accessChange(collection.store, one)),
   );
@@ -44,6 +44,12 @@ export async function* translateOperations(
     collection,
     canonicaliser,
   );
+}
+
+function lastForEachKey(operations: readonly Operation[]): Operation[] {
+  const byKey = new Map<string, Operation>();
+  for (const operation of operations) byKey.set(`${operation.family} ${operation.key.toString('latin1')}`, operation);
+  return [...byKey.values()];
 }
 
 async function accessChange(store: Store, { family, isPut, key, value }: Operation): Promise<AccessChange> {
@@ -70,12 +76,10 @@ async function* deletions(
   operations: readonly Operation[],
   { store, format }: CollectionWriter,
 ): AsyncGenerator<Uint8Array> {
-  const [record, builder, aliases, pace] = [
-    new RecordReader(),
-    new BatchBuilder('delete'),
-    new Aliases(store),
-    pacer(),
-  ];
+  const record = new RecordReader();
+  const builder = new BatchBuilder('delete');
+  const aliases = new Aliases(store);
+  const pace = pacer();
   const { capture, urlKey } = record;
   for (const operation of operations) {
     // A put at index version 3 replaces its whole second, which only a later version must be told.
@@ -100,11 +104,9 @@ async function* additions(
   { store, format }: CollectionWriter,
   canonicaliser: Canonicaliser,
 ): AsyncGenerator<Uint8Array> {
-  const [record, builder, restoreKey] = [
-    new RecordReader(),
-    new BatchBuilder('add'),
-    await keyRestorer(store, canonicaliser),
-  ];
+  const record = new RecordReader();
+  const builder = new BatchBuilder('add');
+  const restoreKey = await keyRestorer(store, canonicaliser);
   for (const operation of operations) {
     if (!record.read(rowOf(operation))) continue;
     if (record.isLocated && format.indexVersion === 3) {

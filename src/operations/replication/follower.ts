@@ -71,7 +71,8 @@ export class Follower {
       try {
         const answer = await primary.send('GET', '/sequence', { signal, idleSeconds: IDLE_SECONDS });
         await text(answer);
-        await (answer.headers[EPOCH_HEADER] === undefined ? followOutbackCdx : followSpinifex)(session);
+        const isSpinifex = answer.headers[EPOCH_HEADER] !== undefined;
+        await (isSpinifex ? followSpinifex(session) : followOutbackCdx(session));
       } catch (error) {
         if (signal.aborted) return;
         const wasCopying = this.#state === 'copying';
@@ -100,7 +101,10 @@ export class Follower {
     if (this.#problem) this.#options.log.info(`Following ${this.#options.primary.url} again`);
     if (behind === 0 || this.status.lagSeconds === 0) this.#currentAt = Date.now();
     this.#isWhole = this.#isWhole || behind === 0;
-    [this.#state, this.#behind, this.#problem, this.#failures] = ['following', behind, null, 0];
+    this.#state = 'following';
+    this.#behind = behind;
+    this.#problem = null;
+    this.#failures = 0;
   }
 
   #onFailure(error: unknown): void {

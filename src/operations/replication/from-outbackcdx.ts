@@ -108,7 +108,8 @@ function versionIn(batches: readonly WriteBatch[]): IndexVersion | undefined {
   const record = new RecordReader();
   const captures = batches.flatMap(({ operations }) => operations.find(isAddition) ?? []);
   const located = captures.flatMap((one) => (record.readKey(rowOf(one)) ? [record.isLocated] : []));
-  return located.length === 0 ? undefined : located.includes(true) ? 5 : 3;
+  if (located.length === 0) return undefined;
+  return located.includes(true) ? 5 : 3;
 }
 
 const isAddition = ({ family, isPut }: Operation): boolean => family === 'default' && isPut;

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { hasCode, SpinifexError } from '../../base/errors.ts';
 import { Refusal } from '../../client/remote-collection.ts';
+import { epochOf } from '../../collection/backends/local/change-log.ts';
 import type { CollectionWriter } from '../../collection/backends/local/collection-writer.ts';
 import { checkFormat, metaWrite, readMeta } from '../../collection/meta.ts';
 import { Batch, headingOnly, type SourcePosition } from '../../storage/journal/batch.ts';
@@ -57,7 +58,8 @@ async function firstKnown(
     const answer = await primary
       .send('GET', changesPath(position, 1, 0), { signal, idleSeconds: IDLE_SECONDS })
       .catch(unlessGone);
-    if (answer?.destroy()) return position;
+    answer?.destroy();
+    if (answer) return position;
   }
   return undefined;
 }
@@ -141,9 +143,8 @@ async function markAsCopy(
     // A primary may not have noticed its own damage, which must not take the place of a sound copy.
     await readThrough(store);
     const at = (await readMeta(store, 'applied')) ?? 0;
-    const epochs = await readMeta(store, 'epochs');
-    const epochAt = (sequence: number): string | undefined =>
-      sequence > at ? undefined : epochs?.findLast(({ from }) => from <= sequence)?.id;
+    const epochs = (await readMeta(store, 'epochs')) ?? [];
+    const epochAt = (sequence: number): string | undefined => (sequence > at ? undefined : epochOf(epochs, sequence));
     await store.write([metaWrite('source', { sequence: at, epoch: epochAt(at), at })]);
     await store.flush();
     await writeHead(folder, at);

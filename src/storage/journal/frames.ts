@@ -146,23 +146,33 @@ const LARGEST_FRAME = 1024 * 1024 * 1024;
 /** Reads frames as they come from another server. Damage, or an end in the middle of one, is an error. */
 export async function* receiveFrames(chunks: AsyncIterable<Buffer>): AsyncGenerator<Frame> {
   let held: Buffer[] = [];
-  let size = 0;
+  let heldSize = 0;
+  /** The header of the frame whose payload is awaited. Without one, a header is awaited. */
   let header: Buffer | undefined;
-  const wanted = (): number => header?.readUInt32BE(Header.length) ?? Header.size;
+  const awaitedSize = (): number => header?.readUInt32BE(Header.length) ?? Header.size;
+  const take = (size: number): Buffer => {
+    const all = held.length > 1 ? Buffer.concat(held) : held[0];
+    held = [all.subarray(size)];
+    heldSize -= size;
+    return all.subarray(0, size);
+  };
+  const damaged = (): SpinifexError => new SpinifexError('unavailable', 'A frame was damaged on the way');
   for await (const chunk of chunks) {
     held.push(chunk);
-    size += chunk.length;
-    while (size >= wanted()) {
-      const all = held.length > 1 ? Buffer.concat(held) : held[0];
-      const piece = all.subarray(0, wanted());
-      [held, size] = [[all.subarray(piece.length)], size - piece.length];
-      const isSound = header ? crc32(piece) === header.readUInt32BE(Header.payloadCrc) : isSoundHeader(piece);
-      if (!isSound) throw new SpinifexError('unavailable', 'A frame was damaged on the way');
-      if (header) yield { batches: batchesIn(piece), continued: header[Header.continued] === 1 };
-      header = header ? undefined : piece;
+    heldSize += chunk.length;
+    while (heldSize >= awaitedSize()) {
+      const piece = take(awaitedSize());
+      if (header) {
+        if (crc32(piece) !== header.readUInt32BE(Header.payloadCrc)) throw damaged();
+        yield { batches: batchesIn(piece), continued: header[Header.continued] === 1 };
+        header = undefined;
+      } else {
+        if (!isSoundHeader(piece)) throw damaged();
+        header = piece;
+      }
     }
   }
-  if (header || size > 0) throw new SpinifexError('unavailable', 'A frame was cut short on the way');
+  if (header || heldSize > 0) throw new SpinifexError('unavailable', 'A frame was cut short on the way');
 }
 
 function isSoundHeader(header: Buffer): boolean {

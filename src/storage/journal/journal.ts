@@ -37,7 +37,7 @@ export class Journal {
   readonly #folder: string;
   /** The first frame of each segment, in order. */
   readonly #segments: number[];
-  /** Where in their segments some frames start, so that a secondary's next poll need not read up to its place. */
+  /** Where in their segments some frames start, so that a secondary's next poll need not read all that comes before. */
   readonly #bookmarks = new Map<number, number>();
   #tail: Tail | undefined;
 
@@ -195,10 +195,14 @@ export class Journal {
     );
     let bytes = files.reduce((total, { size }) => total + size, 0);
     for (const { first, size, mtimeMs } of files) {
-      const [oldest, next = this.#tail ? Infinity : this.last + 1] = this.#segments;
-      const isKept = bytes <= keep.bytes && Date.now() - mtimeMs < keep.seconds * 1000;
+      const [oldest, second] = this.#segments;
+      const nextFirst = second ?? (this.#tail ? Infinity : this.last + 1);
+      const isAllDurable = nextFirst <= durable + 1;
+      const isWanted = bytes <= keep.bytes && Date.now() - mtimeMs < keep.seconds * 1000;
       // A segment without frames is about to be written again.
-      if (oldest !== first || first > this.last || next > durable + 1 || isKept) return;
+      const isEmpty = first > this.last;
+      const wasTrimmedMeanwhile = oldest !== first;
+      if (!isAllDurable || isWanted || isEmpty || wasTrimmedMeanwhile) return;
       this.#segments.shift();
       bytes -= size;
       await rm(this.#pathOf(first), { force: true });

@@ -82,13 +82,12 @@ export class MongoStore implements Store {
   async writeEach(writes: Iterable<Write>): Promise<void> {
     const bySpace = new Map<Space, Map<Key, Uint8Array | undefined>>();
     for (const { space, key, value } of writes) {
-      if (!bySpace.has(space)) bySpace.set(space, new Map());
-      bySpace
-        .get(space)
-        ?.set(
-          typeof key === 'string' ? key : Buffer.from(key.buffer, key.byteOffset, key.length).toString('latin1'),
-          value,
-        );
+      const latest = bySpace.get(space) ?? new Map<Key, Uint8Array | undefined>();
+      bySpace.set(space, latest);
+      latest.set(
+        typeof key === 'string' ? key : Buffer.from(key.buffer, key.byteOffset, key.length).toString('latin1'),
+        value,
+      );
     }
     for (const [space, latest] of bySpace) {
       await this.#run(() => this.#change(space, latest));

@@ -5,7 +5,7 @@ import type { SourcePosition } from '../../../storage/journal/batch.ts';
 import { type Frame, sizeOf } from '../../../storage/journal/frames.ts';
 import type { Journal, Retention } from '../../../storage/journal/journal.ts';
 import type { Store, Write } from '../../../storage/store.ts';
-import { metaWrite, readMeta } from '../../meta.ts';
+import { type Epoch, metaWrite, readMeta } from '../../meta.ts';
 import type { Changes, ChangesRequest } from '../backend.ts';
 
 const MOST_EPOCHS = 1000;
@@ -14,7 +14,12 @@ const HOLD_MS = 60_000;
 
 const newId = (): string => randomBytes(12).toString('base64url');
 
-/** Starts a history that no secondary can have a place in. */
+/** The id of the epoch in which a frame was written. */
+export function epochOf(epochs: readonly Epoch[], frame: number): string | undefined {
+  return epochs.findLast(({ from }) => from <= frame)?.id;
+}
+
+/** Starts a history that no secondary has a position in, so that each copies the collection afresh. */
 export function freshHistory(applied: number): Write {
   return metaWrite('epochs', [{ id: newId(), from: applied }]);
 }
@@ -26,7 +31,7 @@ export function freshHistory(applied: number): Write {
 export class ChangeLog {
   readonly #store: Store;
   readonly #journal: Journal;
-  #epochs: { id: string; from: number }[];
+  #epochs: readonly Epoch[];
   #hasOwnEpoch = false;
   readonly #waiting = new Set<() => void>();
   /** By the frame after which history is wanted: until when, or while which snapshot is being sent. */
@@ -40,7 +45,7 @@ export class ChangeLog {
     return new ChangeLog(store, journal, (await readMeta(store, 'epochs')) ?? []);
   }
 
-  private constructor(store: Store, journal: Journal, epochs: { id: string; from: number }[]) {
+  private constructor(store: Store, journal: Journal, epochs: readonly Epoch[]) {
     this.#store = store;
     this.#journal = journal;
     this.#epochs = epochs;
@@ -57,7 +62,7 @@ export class ChangeLog {
   }
 
   #epochOf(frame: number): string {
-    return this.#epochs.findLast(({ from }) => from <= frame)?.id ?? '';
+    return epochOf(this.#epochs, frame) ?? '';
   }
 
   get position(): SourcePosition {
