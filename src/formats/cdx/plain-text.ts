@@ -2,6 +2,9 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { badBody, messageOf, SpinifexError } from '../../base/errors.ts';
+import { lazyPackage } from '../../base/lazy-package.ts';
+
+const iconv = lazyPackage<typeof import('iconv-lite')>('iconv-lite');
 
 type Chunks = AsyncIterable<Buffer>;
 
@@ -9,6 +12,9 @@ type Chunks = AsyncIterable<Buffer>;
 const MAX_GZIP_LAYERS = 2;
 const LONGEST_SIGNATURE = 8;
 
+const GZIP_SIGNATURE = '1f8b';
+
+/** Files that are sent by mistake, recognised by their first bytes in hexadecimal. */
 const OTHER_FORMATS: readonly [signature: RegExp, name: string][] = [
   [/^504b0304/, 'a zip or WACZ file'],
   [/^425a683.31/, 'compressed with bzip2'],
@@ -20,21 +26,21 @@ const OTHER_FORMATS: readonly [signature: RegExp, name: string][] = [
 
 /** Byte order marks. UTF-32's come first, since one of them starts with UTF-16's. */
 const WIDE_ENCODINGS = [
-  { mark: 'fffe0000', width: 4, bigEndian: false },
-  { mark: '0000feff', width: 4, bigEndian: true },
-  { mark: 'fffe', width: 2, bigEndian: false },
-  { mark: 'feff', width: 2, bigEndian: true },
+  { mark: 'fffe0000', name: 'UTF-32', byteOrder: 'LE' },
+  { mark: '0000feff', name: 'UTF-32', byteOrder: 'BE' },
+  { mark: 'fffe', name: 'UTF-16', byteOrder: 'LE' },
+  { mark: 'feff', name: 'UTF-16', byteOrder: 'BE' },
 ];
 
 export async function plainText(body: Chunks): Promise<Chunks> {
   let { signature, chunks } = await peek(body);
-  for (let layer = 0; layer < MAX_GZIP_LAYERS && signature.startsWith('1f8b'); layer++) {
+  for (let layer = 0; layer < MAX_GZIP_LAYERS && signature.startsWith(GZIP_SIGNATURE); layer++) {
     ({ signature, chunks } = await peek(gunzip(chunks)));
   }
   const other = OTHER_FORMATS.find(([pattern]) => pattern.test(signature));
   if (other) throw badBody(`The body is ${other[1]}. Send CDX or CDXJ, plain or gzipped`);
   const wide = WIDE_ENCODINGS.find(({ mark }) => signature.startsWith(mark));
-  return wide ? narrow(chunks, wide.width, wide.bigEndian) : chunks;
+  return wide ? toUtf8(chunks, wide.name, wide.byteOrder) : chunks;
 }
 
 /** Gives the first bytes in hexadecimal, and all of the chunks again. */
@@ -74,7 +80,8 @@ async function* gunzip(compressed: Chunks): Chunks {
     yield* inflater.iterator({ destroyOnReturn: false });
     const failure = await allFed;
     if (failure) throw failure;
-    // At a zero byte after a member, zlib ignores all the rest. That may be padding, but must not be captures.
+    // zlib ignores everything from a zero byte that follows a member. That is harmless if the rest is padding,
+    // but any other data there would be lost without a word.
     if (lastNonZero >= inflater.bytesWritten) throw new Error('more data follows the padding after a member');
   } catch (cause) {
     if (cause instanceof SpinifexError) throw cause;
@@ -85,27 +92,25 @@ async function* gunzip(compressed: Chunks): Chunks {
   }
 }
 
-/** Converts UTF-16 or UTF-32 to UTF-8. */
-async function* narrow(source: Chunks, width: number, bigEndian: boolean): Chunks {
-  const utf16 = new TextDecoder(bigEndian ? 'utf-16be' : 'utf-16le', { fatal: true });
-  let held: Buffer = Buffer.alloc(0);
-  const decode = (bytes: Buffer, more: boolean): Buffer => {
-    try {
-      if (width === 2) return Buffer.from(utf16.decode(bytes, { stream: more }));
-      held = Buffer.concat([held, bytes]);
-      let text = '';
-      let at = 0;
-      for (; at + (more ? width : 1) <= held.length; at += width) {
-        text += String.fromCodePoint(bigEndian ? held.readUInt32BE(at) : held.readUInt32LE(at));
-      }
-      held = held.subarray(at);
-      return Buffer.from(text);
-    } catch (cause) {
-      throw badBody(`The body starts as UTF-${width * 8}, but is damaged or cut short`, {
-        cause,
-      });
-    }
-  };
-  for await (const chunk of source) yield decode(chunk, true);
-  yield decode(Buffer.alloc(0), false);
+/**
+ * Converts UTF-16 or UTF-32 to UTF-8, without the byte order mark. iconv-lite replaces or drops what it cannot
+ * decode and does not say so. To notice that, the result is converted back and must give the bytes that came in.
+ */
+async function* toUtf8(source: Chunks, name: string, byteOrder: string): Chunks {
+  const decoder = iconv().getDecoder(name + byteOrder);
+  // Unlike Buffer.from, this encoder waits for the second half of a surrogate pair that two chunks share.
+  const utf8Encoder = iconv().getEncoder('utf8');
+  const backEncoder = iconv().getEncoder(name + byteOrder, { addBOM: true });
+  const damaged = (): SpinifexError => badBody(`The body starts as ${name}, but is damaged or cut short`);
+  let unconfirmed: Buffer = Buffer.alloc(0);
+  for await (const chunk of source) {
+    const utf8 = utf8Encoder.write(decoder.write(chunk));
+    const convertedBack = backEncoder.write(utf8.toString());
+    unconfirmed = Buffer.concat([unconfirmed, chunk]);
+    if (!convertedBack.equals(unconfirmed.subarray(0, convertedBack.length))) throw damaged();
+    unconfirmed = unconfirmed.subarray(convertedBack.length);
+    yield utf8;
+  }
+  // Any bytes that are left are the start of a character that never ended.
+  if (unconfirmed.length > 0) throw damaged();
 }

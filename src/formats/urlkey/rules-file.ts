@@ -1,8 +1,6 @@
 import { messageOf, quote, SpinifexError } from '../../base/errors.ts';
-import { lazyPackage } from '../../base/lazy-package.ts';
+import { yaml } from '../../base/lazy-package.ts';
 import { compileJavaPattern, type JavaPattern } from '../java-regex/java-pattern.ts';
-
-const yaml = lazyPackage<typeof import('yaml')>('yaml');
 
 /** One rule of a rules file, with its shorthands written out. */
 export interface FuzzyRule {

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { plainText } from '../../../src/formats/cdx/plain-text.ts';
 import { DIGEST, line } from '../../support/lines.ts';
 import { read } from './read.ts';
 
@@ -96,6 +97,43 @@ test.each([
   ['a WARC', 'WARC/1.0\r\nWARC-Type: warcinfo\r\n', /is a WARC file/],
 ])('refuses %s', async (_, file, problem) => {
   await expect(read(file)).rejects.toThrow(problem);
+});
+
+/** The UTF-8 that some bytes turn into when they arrive in chunks of a given size. */
+async function converted(bytes, chunkSize) {
+  async function* chunks() {
+    for (let at = 0; at < bytes.length; at += chunkSize) yield bytes.subarray(at, at + chunkSize);
+  }
+  const pieces = [];
+  for await (const piece of await plainText(chunks())) pieces.push(piece);
+  return Buffer.concat(pieces).toString();
+}
+
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
+const utf32 = (text) => Buffer.from(Uint32Array.from(`\ufeff${text}`, (one) => one.codePointAt(0)).buffer);
+
+test.each([
+  ['UTF-16LE', utf16],
+  ['UTF-16BE', (text) => utf16(text).swap16()],
+  ['UTF-32LE', utf32],
+  ['UTF-32BE', (text) => utf32(text).swap32()],
+])('%s keeps every character, and is refused when damaged or cut short', async (name, encode) => {
+  const text = 'start 日本 😀😀 \ufffd \ufeff 😀';
+  const damagedBodies = [
+    encode(text).subarray(0, -1),
+    encode(text).subarray(0, -2),
+    encode('start \ud83d end'),
+    encode('start \ude00 end'),
+    encode('start \ud83d'),
+  ];
+  if (name.startsWith('UTF-32')) damagedBodies.push(Buffer.concat([encode(text), Buffer.alloc(4, 0x11)]));
+  for (const chunkSize of [1, 2, 3, 5, 1000]) {
+    expect(await converted(encode(text), chunkSize)).toBe(text);
+    expect(await converted(encode(''), chunkSize)).toBe('');
+    for (const body of damagedBodies) {
+      await expect(converted(body, chunkSize)).rejects.toThrow(`starts as ${name.slice(0, 6)}, but is damaged`);
+    }
+  }
 });
 
 test('meets any damage to a line with a capture or a message, never an exception', () => {
