@@ -1,6 +1,10 @@
 // Searching, sorting and exporting rules.
+import type { Options as CsvOptions } from 'csv-stringify/sync';
+import { lazyPackage } from '../../base/lazy-package.ts';
 import { prefixesOf } from './patterns.ts';
-import type { Policy, Rule, Stored } from './rule.ts';
+import type { Period, Policy, Rule, Stored } from './rule.ts';
+
+const csv = lazyPackage<typeof import('csv-stringify/sync')>('csv-stringify/sync');
 
 export const RULE_ORDERS = ['id', '-id', 'surt', '-surt'] as const;
 
@@ -14,15 +18,19 @@ export function mentions(
   );
 }
 
-/** By `surt`, pinned rules come first. */
+/** Sorts pinned rules before the others, and then by the host and path of the first pattern. */
+function surtSortKey(rule: Rule): string {
+  const [prefix] = prefixesOf(rule.urlPatterns[0] ?? '');
+  return prefix ? `${rule.pinned ? 0 : 1}${prefix.site}${prefix.rest}` : '';
+}
+
 export function sortRules(rules: readonly Stored<Rule>[], order: (typeof RULE_ORDERS)[number]): Stored<Rule>[] {
-  const keyed = rules.map((rule) => {
-    const [prefix] = order.endsWith('surt') ? prefixesOf(rule.urlPatterns[0] ?? '') : [];
-    return { rule, key: prefix ? `${Number(!rule.pinned)}${prefix.site}${prefix.rest}` : '' };
+  const keyed = rules.map((rule) => ({ rule, key: order.endsWith('surt') ? surtSortKey(rule) : '' }));
+  keyed.sort((a, b) => {
+    if (a.key === b.key) return a.rule.id - b.rule.id;
+    return a.key < b.key ? -1 : 1;
   });
-  const sorted = keyed
-    .sort((a, b) => (a.key === b.key ? a.rule.id - b.rule.id : a.key < b.key ? -1 : 1))
-    .map(({ rule }) => rule);
+  const sorted = keyed.map(({ rule }) => rule);
   return order.startsWith('-') ? sorted.reverse() : sorted;
 }
 
@@ -30,27 +38,46 @@ export const CSV_HEADER =
   'ruleId,policyId,patterns,accessedFrom,accessedTo,capturedFrom,capturedTo,period,' +
   'publicMessage,privateComment,externalId,reason,pinned,created,creator,modified,modifier\r\n';
 
-/** An apostrophe keeps a spreadsheet from running text as a formula. */
-function cell(text: string | null | undefined): string {
-  return text === null || text === undefined
-    ? ''
-    : `"${text.replace(/^(?=\s*[=+@-]|[\t\r])/, "'").replaceAll('"', '""')}"`;
+/** Text that a spreadsheet would run as a formula. The library's `escape_formulas` misses one after a space. */
+const LOOKS_LIKE_FORMULA = /^(?:\s*[=+@-]|[\t\r])/;
+
+const CSV_OPTIONS: CsvOptions = {
+  record_delimiter: '\r\n',
+  quoted_string: true,
+  cast: {
+    // A leading apostrophe makes a spreadsheet treat the cell as text.
+    string: (text) => (LOOKS_LIKE_FORMULA.test(text) ? `'${text}` : text),
+    boolean: (flag) => (flag ? 'Y' : 'N'),
+  },
+};
+
+/** A period in ISO 8601, such as `P1Y6M`. */
+function isoPeriod({ years, months, days }: Period): string {
+  const part = (count: number, unit: string): string => (count === 0 ? '' : `${count}${unit}`);
+  const parts = part(years, 'Y') + part(months, 'M') + part(days, 'D');
+  return `P${parts || '0D'}`;
 }
 
+/** One line under `CSV_HEADER`, with its line end. */
 export function csvRow(rule: Stored<Rule>, policy: Policy | undefined): string {
-  const { accessed, captured, period } = rule;
-  const duration =
-    period && `P${`${period.years}Y${period.months}M${period.days}D`.replace(/(?<!\d)0\D/g, '') || '0D'}`;
-  const criteria = [
+  const cells = [
+    rule.id,
     policy?.name,
     rule.urlPatterns.join(' '),
-    accessed?.start,
-    accessed?.end,
-    captured?.start,
-    captured?.end,
-    duration,
+    rule.accessed?.start,
+    rule.accessed?.end,
+    rule.captured?.start,
+    rule.captured?.end,
+    rule.period && isoPeriod(rule.period),
+    rule.publicMessage,
+    rule.privateComment,
+    rule.externalId,
+    rule.reason,
+    Boolean(rule.pinned),
+    rule.created,
+    rule.creator,
+    rule.modified,
+    rule.modifier,
   ];
-  const notes = [rule.publicMessage, rule.privateComment, rule.externalId, rule.reason];
-  const authorship = [rule.created, rule.creator, rule.modified, rule.modifier];
-  return `${[rule.id, ...[...criteria, ...notes].map(cell), rule.pinned ? 'Y' : 'N', ...authorship.map(cell)].join()}\r\n`;
+  return csv().stringify([cells], CSV_OPTIONS);
 }
