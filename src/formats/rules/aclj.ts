@@ -6,7 +6,7 @@ import { urlOfKey } from '../urlkey/pywb-key.ts';
 import { NO_ACCESS, PUBLIC, timeOf } from './rule.ts';
 import { importRule, type RuleImport } from './rule-json.ts';
 
-/** What pywb's `block` lists and refuses to replay is hidden here altogether. */
+/** pywb's `block` still lists a capture and only refuses to replay it. Here it hides the capture, as `exclude` does. */
 const POLICIES = new Map([
   ['allow', PUBLIC],
   ['allow_ignore_embargo', PUBLIC],
@@ -14,7 +14,13 @@ const POLICIES = new Map([
   ['exclude', NO_ACCESS],
 ]);
 export const DEFAULT_ACCESSES = ['allow', 'block', 'exclude'] as const;
+/** Ends a key that matches one URL, and not all that start with it. */
 const EXACT = '###';
+const BLANK_OR_COMMENT = /^\s*(?:#|$)/;
+/** Labels with no `)` after them, as in `org,example,`. */
+const DOMAIN_KEY = /^[^)]+,$/;
+/** Our patterns disregard a final slash or question mark, and cannot end within a host's name. */
+const EXPRESSIBLE_PREFIX = /\)(?:\/(?:.*[^/?])?)?$/;
 
 /** `defaultAccess` is pywb's setting `default_access`, which the file does not hold. */
 export function importAclj(text: string, defaultAccess?: (typeof DEFAULT_ACCESSES)[number]): RuleImport {
@@ -22,7 +28,7 @@ export function importAclj(text: string, defaultAccess?: (typeof DEFAULT_ACCESSE
   const fallback = POLICIES.get(defaultAccess ?? '');
   if (fallback === NO_ACCESS) importRule(found, 'defaultAccess', () => ({ policyId: fallback, urlPatterns: ['*'] }));
   for (const [index, line] of text.split(/\r\n|[\r\n]/).entries()) {
-    if (!/^\s*(?:#|$)/.test(line)) importRule(found, `Line ${index + 1}`, () => rulesOf(line.trim(), fallback));
+    if (!BLANK_OR_COMMENT.test(line)) importRule(found, `Line ${index + 1}`, () => rulesOf(line.trim(), fallback));
   }
   return found;
 }
@@ -43,11 +49,13 @@ function rulesOf(line: string, fallback: number | undefined): unknown[] {
       `the date of ${quote(key)} cannot be expressed without pywb's default_access. Give it as defaultAccess`,
     );
   }
-  // Where pywb's condition fails, its default holds and not a shorter rule. The later of these two takes precedence.
+  // When an entry's date does not match, pywb applies its default access and does not try a shorter prefix. So the
+  // entry becomes two rules for one pattern, of which the second has the date and takes precedence.
   const otherwise = { ...rule, policyId: fallback };
   if (before) return [otherwise, { ...rule, captured: { end: endOf(before) } }];
   if (after) return [otherwise, { ...rule, captured: { start: endOf(after) } }];
-  return newer ? [otherwise, { ...rule, period: periodOf(newer) }] : [rule, { ...otherwise, period: periodOf(older) }];
+  if (newer) return [otherwise, { ...rule, period: periodOf(newer) }];
+  return [rule, { ...otherwise, period: periodOf(older) }];
 }
 
 function entryOf(line: string): Record<string, unknown> {
@@ -60,14 +68,12 @@ function entryOf(line: string): Record<string, unknown> {
 
 function patternOf(key: string): string {
   if (key === '*,') return '*';
-  if (/^[^)]+,$/.test(key)) {
+  if (DOMAIN_KEY.test(key)) {
     const labels = key.slice(0, -1).split(',');
     return `${labels.length > 1 ? '*.*.' : '*.'}${labels.reverse().join('.')}`;
   }
   if (key.includes(')/') && key.endsWith(EXACT)) return urlOfKey(key.slice(0, -EXACT.length)).replaceAll('*', '%2A');
-  // Patterns disregard a final slash or question mark, and have no way to end within a host's name.
-  if (!/\)(?:\/(?:.*[^/?])?)?$/.test(key))
-    throw badBody(`the prefix ${quote(key)} cannot be expressed as a URL pattern`);
+  if (!EXPRESSIBLE_PREFIX.test(key)) throw badBody(`the prefix ${quote(key)} cannot be expressed as a URL pattern`);
   return `${urlOfKey(key.endsWith(')') ? `${key}/` : key).replaceAll('*', '%2A')}*`;
 }
 

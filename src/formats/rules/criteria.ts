@@ -10,7 +10,7 @@ export interface Viewing {
   readonly robotflags: string;
 }
 
-/** All that a rule asks of a capture, but for its patterns. */
+/** The conditions of a rule other than its URL patterns: dates, an embargo, robot flags and a robots.txt. */
 export class Criteria {
   readonly rule: Stored<Rule>;
   #robotsTxt: RobotsTxt | undefined;
@@ -23,22 +23,32 @@ export class Criteria {
     const { rule } = this;
     if (!isWithin(rule.captured, captured) || !isWithin(rule.accessed, accessed)) return false;
     if (rule.period && accessed >= embargoEnd(captured, rule.period)) return false;
-    if (rule.robotflags && ![...flagLetters(rule.robotflags)].some((flag) => robotflags.includes(flag))) return false;
+    if (rule.robotflags && !hasAnyFlag(robotflags, flagLetters(rule.robotflags))) return false;
     if (rule.robotsTxt === undefined) return true;
     this.#robotsTxt ??= new RobotsTxt(rule.robotsTxt, rule.userAgent);
     return this.#robotsTxt.disallows(innerUrl(url) ?? url);
   }
 }
 
-function isWithin(range: TimeRange | null, time: number): boolean {
-  return !(range?.start && time <= Date.parse(range.start)) && !(range?.end && time >= Date.parse(range.end));
+function hasAnyFlag(robotflags: string, letters: string): boolean {
+  return [...letters].some((letter) => robotflags.includes(letter));
 }
 
-/** A month from 31 January is the end of February. A period of nothing is no condition, as in OutbackCDX. */
+function isWithin(range: TimeRange | null, time: number): boolean {
+  const isTooEarly = range?.start && time <= Date.parse(range.start);
+  const isTooLate = range?.end && time >= Date.parse(range.end);
+  return !isTooEarly && !isTooLate;
+}
+
+/**
+ * When the embargo on a capture ends. A month from 31 January is the last day of February. As in OutbackCDX, a period
+ * of zero sets no condition, so its rule holds for ever.
+ */
 export function embargoEnd(captured: number, { years, months, days }: Period): number {
   if (years === 0 && months === 0 && days === 0) return Infinity;
   const end = new Date(captured);
   const day = end.getUTCDate();
+  // Day 0 of the following month is the last day of the month that we want.
   end.setUTCMonth(end.getUTCMonth() + years * 12 + months + 1, 0);
   return end.setUTCDate(Math.min(day, end.getUTCDate()) + days);
 }

@@ -6,6 +6,7 @@ import { importRule, type RuleImport } from './rule-json.ts';
 
 const TAGS = `id policy surt who privateComment publicComment exactMatch lastModified
   captureStart captureEnd retrievalStart retrievalEnd secondsSinceCapture`.split(/\s+/);
+/** Captures the scheme, the labels, the port and the path of a SURT such as `http://(org,example,:8080)/a`. */
 const SURT = /^([a-z][a-z\d]*:\/*)?\(([^)/:]*)(:\d+)?(?:\)(\/.*)?)?$/is;
 const DAY = 86_400;
 
@@ -26,8 +27,8 @@ export function importOracleXml(xml: string): RuleImport {
 }
 
 function ruleOf(element: XmlElement): unknown {
-  const stranger = element.name === 'rule' ? elementsIn(element).find(({ name }) => !TAGS.includes(name)) : element;
-  if (stranger) throw badBody(`it has an unknown element ${quote(stranger.name)}`);
+  const unknown = element.name === 'rule' ? elementsIn(element).find(({ name }) => !TAGS.includes(name)) : element;
+  if (unknown) throw badBody(`it has an unknown element ${quote(unknown.name)}`);
   const given = Object.fromEntries(elementsIn(element).map(({ name, text }) => [name, text.trim() || undefined]));
   const { policy = 'allow', secondsSinceCapture } = given;
   if (policy !== 'allow' && policy !== 'block') throw badBody(`the policy ${quote(policy)} cannot be expressed`);
@@ -52,6 +53,7 @@ function patternOf(surt: string, isExact: boolean): string {
   if (!whole) throw badBody(`${quote(surt)} is not a SURT such as http://(org,example,)/`);
   const host = labels.replace(/,$/, '').split(',').reverse().join('.');
   if (!host) return '*';
-  if (!path && !port && !surt.endsWith(')')) return `*.${host}`;
+  const isDomain = !path && !port && !surt.endsWith(')');
+  if (isDomain) return `*.${host}`;
   return `${scheme}${host}${port}${path?.replaceAll('*', '%2A') ?? '/'}${isExact ? '' : '*'}`;
 }

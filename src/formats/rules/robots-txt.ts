@@ -1,10 +1,12 @@
-// RFC 9309. Matching never backtracks, since the file is some site's own text.
+// Reads robots.txt (RFC 9309). Any site may have written the file, so its wildcards are matched without backtracking.
 
 interface Directive {
   readonly allows: boolean;
   /** What lies between the wildcards. */
   readonly pieces: readonly string[];
+  /** Whether it ends with `$`, and so must match to the end of the path. */
   readonly anchored: boolean;
+  /** Of the directives that match a path, the longest wins. */
   readonly length: number;
 }
 
@@ -18,39 +20,56 @@ function normalise(path: string): string {
     .replace(/[^!-~]+|[*$]/g, (text) => Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&'));
 }
 
-const productToken = (agent: string): string => /^(?:\*(?!\S)|[\w-]*)/.exec(agent.trim().toLowerCase())?.[0] ?? '';
+/** A robot's name without its version, in lower case: `Heritrix/3.4` gives `heritrix`. A lone `*` stays. */
+function productToken(agent: string): string {
+  return /^(?:\*(?!\S)|[\w-]*)/.exec(agent.trim().toLowerCase())?.[0] ?? '';
+}
+
+/** Captures the name and the value of a line, without any comment. */
+const FIELD = /^([^:#]*):([^#]*)/;
+/** The parts of a URL that directives do not see: its scheme and server, and its fragment. */
+const OUTSIDE_PATH_AND_QUERY = /^(?:[a-z][a-z\d+.-]*:\/\/)?[^/?#]*|#.*$/gis;
+
+/** The directives of the groups that name a robot or, if none does, of the groups for `*`. */
+function directivesFor(robot: string, text: string): Directive[] {
+  const byAgent = new Map<string, Directive[]>();
+  let groupAgents = new Set<string>();
+  let groupHasRules = false;
+  for (const line of text.split(/[\r\n]+/)) {
+    const [, name = '', value = ''] = FIELD.exec(line)?.map((part) => part.trim()) ?? [];
+    const field = name.toLowerCase();
+    if (field === 'user-agent') {
+      // Agents that are listed together share a group. One that follows a rule starts the next group.
+      if (groupHasRules) groupAgents = new Set();
+      groupHasRules = false;
+      const agent = productToken(value);
+      if (agent !== robot && agent !== '*') continue;
+      groupAgents.add(agent);
+      if (!byAgent.has(agent)) byAgent.set(agent, []);
+    } else if (field === 'allow' || field === 'disallow') {
+      groupHasRules = true;
+      if (value === '') continue;
+      for (const agent of groupAgents) byAgent.get(agent)?.push(directiveOf(field === 'allow', value));
+    }
+  }
+  return byAgent.get(robot) ?? byAgent.get('*') ?? [];
+}
 
 export class RobotsTxt {
-  /** The longest first, and of equals the one that allows. */
+  /** The longest comes first. Of two that are equally long, the one that allows comes first. */
   readonly #directives: readonly Directive[];
 
   constructor(text: string, userAgent = '*') {
-    const groups = new Map<string, Directive[]>([
-      [productToken(userAgent) || '*', []],
-      ['*', []],
-    ]);
-    const named = new Set<string>();
-    let agents = new Set<string>();
-    let inRules = false;
-    for (const line of text.split(/[\r\n]+/)) {
-      const [, field = '', value = ''] = /^([^:#]*):([^#]*)/.exec(line)?.map((part) => part.trim()) ?? [];
-      if (/^user-agent$/i.test(field)) {
-        if (inRules) agents = new Set();
-        inRules = false;
-        if (groups.has(productToken(value))) for (const set of [agents, named]) set.add(productToken(value));
-      } else if (/^(?:dis)?allow$/i.test(field)) {
-        inRules = true;
-        if (value) for (const agent of agents) groups.get(agent)?.push(directiveOf(/^a/i.test(field), value));
-      }
-    }
-    const own = groups.get([...groups.keys()].find((agent) => named.has(agent)) ?? '') ?? [];
-    this.#directives = own.sort((a, b) => b.length - a.length || Number(b.allows) - Number(a.allows));
+    const directives = directivesFor(productToken(userAgent) || '*', text);
+    this.#directives = directives.sort((a, b) => b.length - a.length || Number(b.allows) - Number(a.allows));
   }
 
   disallows(url: string): boolean {
-    const target = url.trim().replace(/^(?:[a-z][a-z\d+.-]*:\/\/)?[^/?#]*|#.*$/gis, '');
+    const target = url.trim().replace(OUTSIDE_PATH_AND_QUERY, '');
     const path = normalise(target.startsWith('/') ? target : `/${target}`);
-    return path !== '/robots.txt' && this.#directives.find((directive) => matches(directive, path))?.allows === false;
+    if (path === '/robots.txt') return false;
+    const winner = this.#directives.find((directive) => matches(directive, path));
+    return winner !== undefined && !winner.allows;
   }
 }
 
@@ -65,7 +84,8 @@ function matches({ pieces, anchored }: Directive, path: string): boolean {
   let at = pieces[0].length;
   for (let index = 1; index < pieces.length; index++) {
     const piece = pieces[index];
-    const found = anchored && index === pieces.length - 1 ? path.lastIndexOf(piece) : path.indexOf(piece, at);
+    const mustEndPath = anchored && index === pieces.length - 1;
+    const found = mustEndPath ? path.lastIndexOf(piece) : path.indexOf(piece, at);
     if (found < at) return false;
     at = found + piece.length;
   }

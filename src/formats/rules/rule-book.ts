@@ -7,11 +7,11 @@ export interface Decision {
   readonly rule: Stored<Rule> | null;
 }
 
-/** Each list is in order of precedence. */
+/** The rules whose patterns cover a URL. Each list is in order of precedence. */
 export interface Candidates {
-  /** A list for each of the URL's places. */
+  /** One list for each form of the URL: see `formsOf`. */
   readonly specific: readonly (readonly Criteria[])[];
-  /** Those with the pattern `*`. */
+  /** The rules with the pattern `*`. */
   readonly universal: readonly Criteria[];
 }
 
@@ -30,60 +30,93 @@ export class RuleBook {
 
   /** Stores, replaces or, given null, removes a rule. */
   setRule(id: number, rule: Stored<Rule> | null): void {
-    for (const { site, rest } of this.rules.get(id)?.urlPatterns.flatMap(prefixesOf) ?? []) {
-      const byRest = this.#sites.get(site)?.byRest;
-      byRest?.set(rest, byRest.get(rest)?.filter((one) => one.rule.id !== id) ?? []);
-    }
+    const oldPrefixes = this.rules.get(id)?.urlPatterns.flatMap(prefixesOf) ?? [];
+    for (const prefix of oldPrefixes) this.#removeUnder(prefix, id);
     this.rules.delete(id);
     if (!rule) return;
     this.rules.set(id, rule);
     const criteria = new Criteria(rule);
-    for (const prefix of rule.urlPatterns.flatMap(prefixesOf)) this.#file(prefix, criteria);
+    for (const prefix of rule.urlPatterns.flatMap(prefixesOf)) this.#addUnder(prefix, criteria);
   }
 
-  #file({ site, rest }: HostAndPath, criteria: Criteria): void {
-    const { byRest, lengths }: SiteRules = this.#sites.get(site) ?? { byRest: new Map(), lengths: [] };
-    if (lengths.length === 0) this.#sites.set(site, { byRest, lengths });
+  #removeUnder({ site, rest }: HostAndPath, id: number): void {
+    const byRest = this.#sites.get(site)?.byRest;
+    const others = byRest?.get(rest)?.filter((one) => one.rule.id !== id) ?? [];
+    byRest?.set(rest, others);
+  }
+
+  #addUnder({ site, rest }: HostAndPath, criteria: Criteria): void {
+    const siteRules: SiteRules = this.#sites.get(site) ?? { byRest: new Map(), lengths: [] };
+    this.#sites.set(site, siteRules);
+    const { byRest, lengths } = siteRules;
     if (!lengths.includes(rest.length)) lengths.push(rest.length);
     lengths.sort((a, b) => b - a);
+    // The list is replaced and not changed, because a query that is under way may still hold it.
     const list = byRest.get(rest) ?? [];
-    const lower = list.findIndex((one) => one.rule.id < criteria.rule.id);
-    byRest.set(rest, list.toSpliced(lower < 0 ? list.length : lower, 0, criteria));
+    const firstLower = list.findIndex((one) => one.rule.id < criteria.rule.id);
+    byRest.set(rest, list.toSpliced(firstLower < 0 ? list.length : firstLower, 0, criteria));
   }
 
-  /** The rules whose patterns cover a URL. */
-  rulesFor(places: readonly HostAndPath[]): Candidates {
+  /** The rules whose patterns cover a URL, given the forms of that URL. */
+  rulesFor(forms: readonly HostAndPath[]): Candidates {
     return {
-      specific: places.map((place) => this.#covering(place)),
+      specific: forms.map((form) => this.#covering(form)),
       universal: this.#sites.get('')?.byRest.get('') ?? [],
     };
   }
 
+  /** The rules of the host itself come first, and then those of each domain that it is in, from the narrowest. */
   #covering({ site, rest }: HostAndPath): Criteria[] {
     const found: Criteria[] = [];
-    const take = (name: string, text: string): void => {
-      const rules = this.#sites.get(name);
-      for (const length of rules?.lengths ?? []) {
-        if (length > text.length || (length === 0 && name === '')) continue;
-        for (const criteria of rules?.byRest.get(text.slice(0, length)) ?? []) found.push(criteria);
-      }
-    };
-    take(site, rest);
+    this.#collect(site, rest, found);
+    // Each label ends with a comma, so cutting `org,example,www,)` after one gives a domain.
     for (let end = site.lastIndexOf(',') + 1; end > 1; end = site.lastIndexOf(',', end - 2) + 1) {
-      if (site[end] !== ONE_HOST) take(site.slice(0, end) + SUBDOMAINS, '');
-      take(site.slice(0, end), '');
+      const domain = site.slice(0, end);
+      const hostIsSubdomain = site[end] !== ONE_HOST;
+      if (hostIsSubdomain) this.#collect(domain + SUBDOMAINS, '', found);
+      this.#collect(domain, '', found);
     }
     return found;
   }
 
-  /** Each place's own winner must allow. With no rule, access is allowed; with one whose policy is missing, it is not. */
-  decide({ specific, universal }: Candidates, viewing: Viewing, accessPoint: string): Decision {
-    const holds = (criteria: Criteria): boolean => criteria.holdFor(viewing);
-    const allows = (rule: Rule): boolean =>
-      this.policies.get(rule.policyId ?? -1)?.accessPoints.includes(accessPoint) ?? false;
-    let rule: Stored<Rule> | undefined;
-    for (const list of specific) if (!rule || allows(rule)) rule = list.find(holds)?.rule ?? rule;
-    rule ??= universal.find(holds)?.rule;
-    return { allowed: !rule || allows(rule), rule: rule ?? null };
+  /** Adds the site's rules whose prefixes start `rest`, the longest prefix first. */
+  #collect(site: string, rest: string, found: Criteria[]): void {
+    const siteRules = this.#sites.get(site);
+    if (!siteRules) return;
+    for (const length of siteRules.lengths) {
+      const isUniversal = site === '' && length === 0;
+      if (isUniversal || length > rest.length) continue;
+      for (const criteria of siteRules.byRest.get(rest.slice(0, length)) ?? []) found.push(criteria);
+    }
   }
+
+  /**
+   * Each form of the URL has its own winning rule, and the first of those that blocks decides. If they all allow,
+   * the last is reported. The rules for `*` count only when no form has a winner, and with no rule access is allowed.
+   */
+  decide({ specific, universal }: Candidates, viewing: Viewing, accessPoint: string): Decision {
+    let allowingRule: Stored<Rule> | undefined;
+    for (const rulesOfForm of specific) {
+      const winner = winningRule(rulesOfForm, viewing);
+      if (!winner) continue;
+      if (!this.#allows(winner, accessPoint)) return { allowed: false, rule: winner };
+      allowingRule = winner;
+    }
+    if (allowingRule) return { allowed: true, rule: allowingRule };
+
+    const universalRule = winningRule(universal, viewing);
+    if (universalRule) return { allowed: this.#allows(universalRule, accessPoint), rule: universalRule };
+    return { allowed: true, rule: null };
+  }
+
+  /** A rule whose policy is missing allows nothing. */
+  #allows({ policyId }: Rule, accessPoint: string): boolean {
+    const policy = policyId === null ? undefined : this.policies.get(policyId);
+    return policy?.accessPoints.includes(accessPoint) ?? false;
+  }
+}
+
+/** The first rule, in order of precedence, whose criteria the viewing meets. */
+function winningRule(candidates: readonly Criteria[], viewing: Viewing): Stored<Rule> | undefined {
+  return candidates.find((criteria) => criteria.holdFor(viewing))?.rule;
 }

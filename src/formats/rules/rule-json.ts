@@ -17,7 +17,7 @@ import {
 import type { RuleBook } from './rule-book.ts';
 
 /** As OutbackCDX reports it. `patternIndex` is -1 unless a pattern is at fault. */
-export interface RuleProblem {
+interface RuleProblem {
   readonly ruleId: number | null;
   readonly patternIndex: number;
   readonly message: string;
@@ -37,14 +37,13 @@ export interface RuleImport {
 const LONGEST_ROBOTS_TXT = 1024 * 1024;
 const HIGHEST_ID = 2 ** 48;
 
+function describe(value: unknown): string {
+  if (Array.isArray(value)) return 'a list';
+  return typeof value === 'object' && value !== null ? 'an object' : quote(String(value));
+}
+
 function refusal(name: string, value: unknown, expected: string): SpinifexError {
-  const shown =
-    typeof value === 'object' && value !== null
-      ? Array.isArray(value)
-        ? 'a list'
-        : 'an object'
-      : quote(String(value));
-  return badBody(`${name} is ${shown}, which is not ${expected}`);
+  return badBody(`${name} is ${describe(value)}, which is not ${expected}`);
 }
 
 const isUnset = (value: unknown): boolean => value === undefined || value === null || value === '';
@@ -56,7 +55,7 @@ function members(name: string, value: unknown, known: readonly string[]): Record
   return value as Record<string, unknown>;
 }
 
-function whole(name: string, value: unknown, highest: number): number | null {
+function wholeNumber(name: string, value: unknown, highest: number): number | null {
   if (isUnset(value)) return null;
   if (typeof value !== 'object' && /^\d+$/.test(String(value)) && Number(value) <= highest) return Number(value);
   throw refusal(name, value, `a whole number from 0 to ${highest}`);
@@ -69,7 +68,8 @@ function text(name: string, value: unknown): string | null {
 }
 
 function texts(name: string, value: unknown): string[] {
-  const list = isUnset(value) ? [] : Array.isArray(value) ? value : [value];
+  if (isUnset(value)) return [];
+  const list = Array.isArray(value) ? value : [value];
   if (list.every((item) => typeof item === 'string')) return list;
   throw refusal(name, value, 'a list of texts');
 }
@@ -82,13 +82,15 @@ function flag(name: string, value: unknown): boolean {
 /** Reads ISO 8601, in UTC unless it says otherwise, or milliseconds since 1970 as Java writes them. */
 export function readTime(name: string, value: unknown): Time | null {
   if (isUnset(value)) return null;
-  // A smaller or a larger number is a year or a timestamp that has lost its quotes.
+  // These are the milliseconds from 1973 to 2286. A smaller number is more likely a year, and a larger one a
+  // 14-digit timestamp, that was sent without quotes.
   if (typeof value === 'number' && value > 1e11 && value < 1e13) return timeOf(value);
   const timestamp = typeof value === 'string' ? parseCaptureTimestamp(value.trim()) : undefined;
   if (timestamp === undefined || timestampAt(secondsOf(timestamp)) !== timestamp) {
     throw refusal(name, value, 'a time such as 2020-01-31T12:00:00Z');
   }
-  return timeOf(secondsOf(timestamp) * 1000 + Number(/\.\d+/.exec(String(value))?.[0] ?? 0) * 1000);
+  const fractionOfSecond = Number(/\.\d+/.exec(String(value))?.[0] ?? 0);
+  return timeOf(secondsOf(timestamp) * 1000 + fractionOfSecond * 1000);
 }
 
 function range(name: string, value: unknown): TimeRange | null {
@@ -102,8 +104,13 @@ function range(name: string, value: unknown): TimeRange | null {
 function period(value: unknown): Period | null {
   if (isUnset(value)) return null;
   const given = members('period', value, ['years', 'months', 'days']);
-  const part = (name: string, highest: number): number => whole(`period.${name}`, given[name], highest) ?? 0;
+  const part = (name: string, highest: number): number => wholeNumber(`period.${name}`, given[name], highest) ?? 0;
   return { years: part('years', 10_000), months: part('months', 120_000), days: part('days', 3_660_000) };
+}
+
+/** Whether it is the address of a robots.txt, or directives that are for no robot. Either would disallow nothing. */
+function isMistakenForRobotsTxt(given: string): boolean {
+  return /^\s*(?:https?:\S+\s*$|disallow)/i.test(given) && !/user-agent/i.test(given);
 }
 
 function robotCriteria(given: Record<string, unknown>): Partial<Rule> {
@@ -111,14 +118,14 @@ function robotCriteria(given: Record<string, unknown>): Partial<Rule> {
   const userAgent = text('userAgent', given.userAgent);
   if (userAgent && robotsTxt === null) throw badBody('userAgent needs robotsTxt');
   if ((robotsTxt?.length ?? 0) > LONGEST_ROBOTS_TXT) throw badBody('robotsTxt is over 1 MiB');
-  if (robotsTxt && /^\s*(?:https?:\S+\s*$|disallow)/i.test(robotsTxt) && !/user-agent/i.test(robotsTxt)) {
+  if (robotsTxt && isMistakenForRobotsTxt(robotsTxt)) {
     throw badBody('robotsTxt must be the text of the file, with a User-agent line');
   }
   const letters = flagLetters(texts('robotflags', given.robotflags));
   if (/[^AFI]/.test(letters))
     throw refusal('robotflags', String(given.robotflags), 'A, I or F, or NOARCHIVE, NOINDEX or NOFOLLOW');
   return {
-    // An empty robots.txt disallows nothing, which is far from having none.
+    // An empty robots.txt is kept. With it the rule matches no URL, whereas without one it would match them all.
     ...(robotsTxt !== null && { robotsTxt }),
     ...(userAgent && { userAgent }),
     ...(letters && { robotflags: given.robotflags as Rule['robotflags'] }),
@@ -128,8 +135,8 @@ function robotCriteria(given: Record<string, unknown>): Partial<Rule> {
 function readRule(value: unknown): Rule {
   const given = members('the rule', value, [...Object.keys(BLANK_RULE), 'robotsTxt', 'userAgent', 'robotflags']);
   return {
-    id: whole('id', given.id, HIGHEST_ID),
-    policyId: whole('policyId', given.policyId, HIGHEST_ID),
+    id: wholeNumber('id', given.id, HIGHEST_ID),
+    policyId: wholeNumber('policyId', given.policyId, HIGHEST_ID),
     urlPatterns: texts('urlPatterns', given.urlPatterns).map((pattern) => pattern.trim()),
     captured: range('captured', given.captured),
     accessed: range('accessed', given.accessed),
@@ -148,12 +155,13 @@ function readRule(value: unknown): Rule {
   };
 }
 
-/** Adds a rule to an import, or else its problems. `place` says where in the file it is. */
-export function importRule(into: RuleImport, place: string, make: () => unknown): void {
-  const complain = (ruleId: number | null, patternIndex: number, problem: string): number =>
-    into.problems.push({ ruleId, patternIndex, message: `${place}: ${problem}` });
+/** Adds the rule or rules that `make` gives to an import, or else their problems. `location` opens each message. */
+export function importRule(into: RuleImport, location: string, make: () => unknown): void {
+  const complain = (ruleId: number | null, patternIndex: number, problem: string): void => {
+    into.problems.push({ ruleId, patternIndex, message: `${location}: ${problem}` });
+  };
   try {
-    const before = into.problems.length;
+    const problemsBefore = into.problems.length;
     const rules = [make()].flat().map(readRule);
     for (const { id, policyId, urlPatterns } of rules) {
       if (policyId === null) complain(id, -1, 'it needs a policyId');
@@ -161,7 +169,7 @@ export function importRule(into: RuleImport, place: string, make: () => unknown)
       for (const [index, problem] of urlPatterns.map(patternProblem).entries())
         if (problem) complain(id, index, problem);
     }
-    if (into.problems.length === before) into.rules.push(...rules);
+    if (into.problems.length === problemsBefore) into.rules.push(...rules);
   } catch (error) {
     if (!(error instanceof SpinifexError)) throw error;
     complain(null, -1, error.message);
@@ -175,21 +183,21 @@ export function withoutClashes({ rules, problems, hasForeignIds }: RuleImport, b
   function clashOf({ id, policyId, urlPatterns }: Rule): string | undefined {
     if (!book.policies.has(policyId ?? -1)) return `there is no policy ${policyId}`;
     if (id === null) return undefined;
-    if (listed.size === listed.add(id).size) return `an earlier one in the list has its id, ${id}`;
-    const stored = hasForeignIds ? book.rules.get(id)?.urlPatterns : undefined;
-    return stored && String(stored) !== String(urlPatterns)
-      ? `it would replace rule ${id}, for ${quote(stored[0])}. Remove its id`
-      : undefined;
+    if (listed.has(id)) return `an earlier one in the list has its id, ${id}`;
+    listed.add(id);
+    // Another system's id may replace a stored rule only if the patterns show that it is the same rule.
+    const storedPatterns = hasForeignIds ? book.rules.get(id)?.urlPatterns : undefined;
+    if (!storedPatterns || String(storedPatterns) === String(urlPatterns)) return undefined;
+    return `it would replace rule ${id}, for ${quote(storedPatterns[0])}. Remove its id`;
   }
   for (const rule of rules) {
     const clash = clashOf(rule);
-    if (clash)
-      checked.problems.push({
-        ruleId: rule.id,
-        patternIndex: -1,
-        message: `The rule for ${quote(rule.urlPatterns[0])}: ${clash}`,
-      });
-    else checked.rules.push(rule);
+    if (clash) {
+      const message = `The rule for ${quote(rule.urlPatterns[0])}: ${clash}`;
+      checked.problems.push({ ruleId: rule.id, patternIndex: -1, message });
+    } else {
+      checked.rules.push(rule);
+    }
   }
   return checked;
 }
@@ -201,5 +209,9 @@ export function readPolicy(value: unknown): Policy {
   const accessPoints = texts('accessPoints', given.accessPoints).map((point) => point.trim());
   if (accessPoints.some((point) => /[,/]/.test(point)))
     throw refusal('accessPoints', String(accessPoints), 'a list of names');
-  return { id: whole('id', given.id, HIGHEST_ID), name, accessPoints: [...new Set(accessPoints)].filter(Boolean) };
+  return {
+    id: wholeNumber('id', given.id, HIGHEST_ID),
+    name,
+    accessPoints: [...new Set(accessPoints)].filter(Boolean),
+  };
 }
