@@ -1,10 +1,22 @@
-// As much of CBOR (RFC 8949) as Jackson writes. It cuts long strings into chunks, which the libraries refuse.
+// Reads as much of CBOR (RFC 8949) as OutbackCDX writes, through Jackson, in its records of version 5.
+//
+// No library does this job. cborg and cbor-x refuse the chunks that Jackson cuts long strings into. cbor2 reads
+// them, but makes each record tens of times slower to read, and refuses text that is not UTF-8, which we escape.
 import { type Cursor, damaged } from './cursor.ts';
 
+/** An item's first byte, its head, has the major type in the top three bits and "additional information" below. */
 const Major = { natural: 0, negative: 1, bytes: 2, text: 3, list: 4, map: 5, tag: 6, simple: 7 } as const;
-const INDEFINITE = 31;
-const BREAK = 0xff;
+const majorOf = (head: number): number => head >> 5;
+const infoOf = (head: number): number => head & 31;
+
+/** Additional information below 24 is the item's number itself. These say how many bytes hold it instead. */
+const Info = { oneByte: 24, fourBytes: 26, eightBytes: 27, indefinite: 31 } as const;
+/** Whole heads that have a meaning of their own. `end` closes an item of indefinite length. */
+const Head = { chunkedBytes: 0x5f, chunkedText: 0x7f, null: 0xf6, end: 0xff } as const;
+/** The tags of whole numbers that need more than 64 bits. */
+const Tag = { bigNatural: 2, bigNegative: 3 } as const;
 const DEEPEST = 1000;
+/** The JSON for false, true, null and undefined. */
 const SIMPLE = new Map([
   [20, 'false'],
   [21, 'true'],
@@ -12,40 +24,44 @@ const SIMPLE = new Map([
   [23, 'null'],
 ]);
 
-/** The number that follows an item's first byte. */
+/** Reads the number that belongs to a head: a value, a length or a tag, according to the major type. */
 function argument(cursor: Cursor, head: number): number {
-  const info = head & 31;
-  if (info < 24) return info;
-  if (info > 27) throw damaged('a CBOR item has no length');
+  const info = infoOf(head);
+  if (info < Info.oneByte) return info;
+  if (info > Info.eightBytes) throw damaged('a CBOR item has no length');
   let value = 0;
-  for (let left = 1 << (info - 24); left > 0; left--) value = value * 256 + cursor.byte();
+  for (let left = 1 << (info - Info.oneByte); left > 0; left--) value = value * 256 + cursor.byte();
   return value;
 }
 
-/** Calls `read` for each element of a string, list or map. */
+/** Calls `read` for each chunk of a string, element of a list or member of a map. */
 function each(cursor: Cursor, head: number, read: () => void): void {
-  if ((head & 31) !== INDEFINITE) for (let left = argument(cursor, head); left > 0; left--) read();
-  else {
-    while (cursor.at >= cursor.end || cursor.bytes[cursor.at] !== BREAK) read();
-    cursor.at++;
+  if (infoOf(head) !== Info.indefinite) {
+    for (let left = argument(cursor, head); left > 0; left--) read();
+    return;
   }
+  // If the bytes run out before the closing byte, `read` is called once more and reports that they are cut short.
+  while (cursor.at >= cursor.end || cursor.bytes[cursor.at] !== Head.end) read();
+  cursor.at++;
 }
 
 export function readCborInteger(cursor: Cursor): number {
   const head = cursor.byte();
-  if (head >> 5 > Major.negative) throw damaged('a CBOR item is not a whole number');
-  return head >> 5 === Major.natural ? argument(cursor, head) : -1 - argument(cursor, head);
+  if (majorOf(head) > Major.negative) throw damaged('a CBOR item is not a whole number');
+  return majorOf(head) === Major.natural ? argument(cursor, head) : -1 - argument(cursor, head);
 }
 
-/** Gives `take` each run of the bytes of a string. Null has none. */
+/** Calls `take` with the bounds of each chunk of a string. Null counts as a string with no chunks. */
 export function readCborString(cursor: Cursor, take: (start: number, end: number) => void): void {
   const head = cursor.byte();
-  const chunk = (chunkHead: number): void => {
-    if (chunkHead >> 5 !== Major.bytes && chunkHead >> 5 !== Major.text) throw damaged('a CBOR item is not a string');
-    take(cursor.skip(argument(cursor, chunkHead)), cursor.at);
+  const readChunk = (chunkHead: number): void => {
+    const major = majorOf(chunkHead);
+    if (major !== Major.bytes && major !== Major.text) throw damaged('a CBOR item is not a string');
+    const start = cursor.skip(argument(cursor, chunkHead));
+    take(start, cursor.at);
   };
-  if (head === 0x5f || head === 0x7f) each(cursor, head, () => chunk(cursor.byte()));
-  else if (head !== 0xf6) chunk(head);
+  if (head === Head.chunkedBytes || head === Head.chunkedText) each(cursor, head, () => readChunk(cursor.byte()));
+  else if (head !== Head.null) readChunk(head);
 }
 
 function stringBytes(cursor: Cursor): Buffer {
@@ -58,17 +74,19 @@ function stringBytes(cursor: Cursor): Buffer {
 export function readCborAsJson(cursor: Cursor, depth = 0): string {
   if (depth > DEEPEST) throw damaged('a CBOR item is nested too deeply');
   const head = cursor.byte();
-  const major = head >> 5;
+  const major = majorOf(head);
   if (major <= Major.negative) {
-    const size = (head & 31) === 27 ? cursor.bytes.readBigUInt64BE(cursor.skip(8)) : BigInt(argument(cursor, head));
+    const isLong = infoOf(head) === Info.eightBytes;
+    const size = isLong ? cursor.bytes.readBigUInt64BE(cursor.skip(8)) : BigInt(argument(cursor, head));
     return String(major === Major.natural ? size : -1n - size);
   }
   if (major <= Major.text) {
+    // The reader of strings starts at the head.
     cursor.at--;
     return JSON.stringify(stringBytes(cursor).toString(major === Major.text ? 'utf8' : 'base64'));
   }
   if (major === Major.tag) return readTagged(cursor, argument(cursor, head), depth);
-  if (major === Major.simple) return readSimple(cursor, head & 31);
+  if (major === Major.simple) return readSimple(cursor, infoOf(head));
   const items: string[] = [];
   each(cursor, head, () => {
     const item = readCborAsJson(cursor, depth + 1);
@@ -78,16 +96,16 @@ export function readCborAsJson(cursor: Cursor, depth = 0): string {
   return major === Major.map ? `{${items}}` : `[${items}]`;
 }
 
-/** Tags 2 and 3 mark a whole number of more than 64 bits. */
+/** Any tag but those of large numbers is ignored. */
 function readTagged(cursor: Cursor, tag: number, depth: number): string {
-  if (tag !== 2 && tag !== 3) return readCborAsJson(cursor, depth + 1);
+  if (tag !== Tag.bigNatural && tag !== Tag.bigNegative) return readCborAsJson(cursor, depth + 1);
   const size = BigInt(`0x0${stringBytes(cursor).toString('hex')}`);
-  return String(tag === 2 ? size : -1n - size);
+  return String(tag === Tag.bigNatural ? size : -1n - size);
 }
 
 function readSimple(cursor: Cursor, info: number): string {
-  if (info === 26) return JSON.stringify(cursor.bytes.readFloatBE(cursor.skip(4)));
-  if (info === 27) return JSON.stringify(cursor.bytes.readDoubleBE(cursor.skip(8)));
+  if (info === Info.fourBytes) return JSON.stringify(cursor.bytes.readFloatBE(cursor.skip(4)));
+  if (info === Info.eightBytes) return JSON.stringify(cursor.bytes.readDoubleBE(cursor.skip(8)));
   const json = SIMPLE.get(info);
   if (json === undefined) throw damaged('a CBOR item is of an unknown kind');
   return json;

@@ -16,7 +16,7 @@ export class Cursor {
     this.end = end;
   }
 
-  /** Moves on, and gives where it was. */
+  /** Moves past `count` bytes, and gives the position of the first of them. */
   skip(count: number): number {
     if (!(count >= 0 && this.at + count <= this.end)) throw damaged('a record is cut short');
     this.at += count;
@@ -27,7 +27,7 @@ export class Cursor {
     return this.bytes[this.skip(1)];
   }
 
-  /** Java writes a negative number in ten bytes. */
+  /** Reads a 64-bit number in base 128, low digits first. Only a negative one takes all ten bytes. */
   varint(): number {
     const start = this.at;
     let value = 0;
@@ -37,6 +37,7 @@ export class Cursor {
       if (this.at - start > 10) throw damaged('a number is too long');
     }
     if (this.at - start < 10) return value;
+    // Records often hold -1 for a missing size, so that is recognised without the cost of a BigInt.
     if (this.bytes.readInt32BE(start) === -1 && this.bytes.readInt32BE(start + 4) === -1) return -1;
     const bits = this.bytes
       .subarray(start, this.at)
@@ -44,7 +45,9 @@ export class Cursor {
     return Number(BigInt.asIntN(64, bits));
   }
 
+  /** Reads a length, and then that many bytes. */
   sized(): Buffer {
-    return this.bytes.subarray(this.skip(this.varint()), this.at);
+    const start = this.skip(this.varint());
+    return this.bytes.subarray(start, this.at);
   }
 }

@@ -16,6 +16,8 @@ import { Cursor, damaged } from './cursor.ts';
 
 const NEWEST_VERSION = 5;
 const DASH = 0x2d;
+/** The size of Java's `long`, which is how a key holds its timestamp and its offset. */
+const LONG_SIZE = 8;
 /** Where a secondary of OutbackCDX keeps its position, among the captures. */
 const POSITION_KEY = '#ReplicationSequence';
 
@@ -36,18 +38,22 @@ export class RecordReader {
       return false;
     const { capture } = this;
     this.#text.length = 0;
-    this.isLocated = end - keyStart > 8 && bytes[end - 9] === 0;
-    const timestampEnd = this.isLocated ? bytes.lastIndexOf(0, end - 10) : end;
-    if (timestampEnd - 8 <= keyStart) throw damaged('a key is too short');
+    // A key is `urlkey timestamp`, and from version 4 goes on with `0 filename 0 offset`.
+    const offsetStart = end - LONG_SIZE;
+    const filenameEnd = offsetStart - 1;
+    this.isLocated = offsetStart > keyStart && bytes[filenameEnd] === 0;
+    const timestampEnd = this.isLocated ? bytes.lastIndexOf(0, filenameEnd - 1) : end;
+    const urlKeyEnd = timestampEnd - LONG_SIZE;
+    if (urlKeyEnd <= keyStart) throw damaged('a key is too short');
     this.urlKey.length = 0;
-    if (isPrintable(view, keyStart, timestampEnd - 8)) this.urlKey.copyFrom(view, keyStart, timestampEnd - 8);
-    else this.urlKey.text(givenKey(bytes.toString('utf8', keyStart, timestampEnd - 8)));
-    // OutbackCDX took any number for a timestamp.
-    capture.timestamp = Math.min(Math.max(longAt(view, timestampEnd - 8), 0), LAST_TIMESTAMP);
-    if (this.isLocated) this.#text.copyFrom(view, timestampEnd + 1, end - 9);
+    if (isPrintable(view, keyStart, urlKeyEnd)) this.urlKey.copyFrom(view, keyStart, urlKeyEnd);
+    else this.urlKey.text(givenKey(bytes.toString('utf8', keyStart, urlKeyEnd)));
+    // OutbackCDX accepts any number as a timestamp, so it is brought within fourteen digits.
+    capture.timestamp = Math.min(Math.max(longAt(view, urlKeyEnd), 0), LAST_TIMESTAMP);
+    if (this.isLocated) this.#text.copyFrom(view, timestampEnd + 1, filenameEnd);
     this.#endText(capture.filename, 0);
-    capture.offset = this.isLocated ? size(longAt(view, end - 8)) : ABSENT;
-    this.#publish();
+    capture.offset = this.isLocated ? sizeOrAbsent(longAt(view, offsetStart)) : ABSENT;
+    this.#attachText();
     return true;
   }
 
@@ -70,24 +76,24 @@ export class RecordReader {
     this.#string(capture.url);
     capture.status = this.#number() | 0;
     this.#string(capture.mime);
-    capture.length = size(this.#number());
+    capture.length = sizeOrAbsent(this.#number());
     this.#digest(version);
     if (version < 4) {
       this.#string(capture.filename);
-      capture.offset = size(this.#number());
+      capture.offset = sizeOrAbsent(this.#number());
     }
     this.#string(capture.redirect);
     if (version >= 2) this.#string(capture.robotflags);
     else capture.robotflags.set(0, 0);
-    capture.originalLength = version >= 3 ? size(this.#number()) : ABSENT;
+    capture.originalLength = version >= 3 ? sizeOrAbsent(this.#number()) : ABSENT;
     if (version >= 3) this.#string(capture.originalFilename);
     else capture.originalFilename.set(0, 0);
-    capture.originalOffset = version >= 3 ? size(this.#number()) : ABSENT;
+    capture.originalOffset = version >= 3 ? sizeOrAbsent(this.#number()) : ABSENT;
     // Older releases wrote zeros for a revisit's original that was not given.
     if (capture.originalFilename.isEmpty && capture.originalLength === 0) capture.originalLength = ABSENT;
     if (capture.originalFilename.isEmpty && capture.originalOffset === 0) capture.originalOffset = ABSENT;
-    capture.extra = this.#isCbor && value.at < value.end ? (/^\{(.*)\}$/s.exec(readCborAsJson(value))?.[1] ?? '') : '';
-    this.#publish();
+    capture.extra = this.#isCbor && value.at < value.end ? this.#extraFields() : '';
+    this.#attachText();
     return true;
   }
 
@@ -95,7 +101,14 @@ export class RecordReader {
     return this.capture.extra ? jsonMembers(this.capture.extra).keys() : [];
   }
 
-  #publish(): void {
+  /** The members of the map that may end a record, as JSON without the braces. Anything but a map is ignored. */
+  #extraFields(): string {
+    const json = readCborAsJson(this.#value);
+    return json.startsWith('{') ? json.slice(1, -1) : '';
+  }
+
+  /** Points the capture at the text buffer, which is replaced whenever it grows. */
+  #attachText(): void {
     this.capture.bytes = this.#text.bytes;
     this.capture.view = this.#text.view;
   }
@@ -106,7 +119,8 @@ export class RecordReader {
 
   readonly #copy = (start: number, end: number): void => this.#text.copyFrom(this.#view, start, end);
 
-  #bytes(): number {
+  /** Appends the next string's bytes to the text buffer, and gives where they start there. */
+  #copyString(): number {
     const start = this.#text.length;
     if (this.#isCbor) readCborString(this.#value, this.#copy);
     else this.#copy(this.#value.skip(this.#value.varint()), this.#value.at);
@@ -114,9 +128,10 @@ export class RecordReader {
   }
 
   #string(span: Span): void {
-    this.#endText(span, this.#bytes());
+    this.#endText(span, this.#copyString());
   }
 
+  /** Sets a span to the text from `start` on, with invalid UTF-8 escaped. A lone dash stands for no text. */
   #endText(span: Span, start: number): void {
     const text = this.#text;
     if (!isAscii(text.view, start, text.length) && !isUtf8(text.bytes.subarray(start, text.length))) {
@@ -124,13 +139,14 @@ export class RecordReader {
       text.length = start;
       text.append(escaped);
     }
-    span.set(start, text.length === start + 1 && text.bytes[start] === DASH ? start : text.length);
+    const isDash = text.length === start + 1 && text.bytes[start] === DASH;
+    span.set(start, isDash ? start : text.length);
   }
 
-  /** From version 1 it holds the bytes of whatever it was given, read as base32. */
+  /** From version 1, OutbackCDX decodes every digest as base32 and stores the bytes, so we encode them again. */
   #digest(version: number): void {
     const text = this.#text;
-    const start = this.#bytes();
+    const start = this.#copyString();
     if (version === 0) {
       this.#endText(this.capture.digest, start);
       return;
@@ -146,6 +162,6 @@ function longAt(view: DataView, at: number): number {
   return view.getInt32(at) * 2 ** 32 + view.getUint32(at + 4);
 }
 
-function size(value: number): number {
+function sizeOrAbsent(value: number): number {
   return value < 0 || value >= Number.MAX_SAFE_INTEGER ? ABSENT : value;
 }

@@ -3,7 +3,7 @@ import { viewOf } from '../../base/bytes/byte-writer.ts';
 import type { Row } from '../../base/bytes/row.ts';
 import { Cursor, damaged } from './cursor.ts';
 
-/** In order of id. */
+/** OutbackCDX's column families, in the order of their ids. */
 const FAMILIES = ['default', 'alias', 'access-rule', 'access-policy'] as const;
 export type Family = (typeof FAMILIES)[number];
 
@@ -31,6 +31,13 @@ export function sequenceOf(batch: Buffer): { first: number; last: number } {
   return { first, last: first + batch.readUInt32LE(8) - 1 };
 }
 
+/** The column family of an operation, or undefined if its tag or the family's id is unknown. */
+function readFamily(tag: number, cursor: Cursor): Family | undefined {
+  if (tag === Tag.put || tag === Tag.delete) return 'default';
+  if (tag === Tag.putInFamily || tag === Tag.deleteInFamily) return FAMILIES[cursor.varint()];
+  return undefined;
+}
+
 export function readWriteBatch(bytes: Buffer): WriteBatch {
   const { first, last } = sequenceOf(bytes);
   const operations: Operation[] = [];
@@ -38,12 +45,7 @@ export function readWriteBatch(bytes: Buffer): WriteBatch {
     const tag = cursor.byte();
     if (tag === Tag.logData) cursor.sized();
     if (tag === Tag.logData || tag === Tag.nothing) continue;
-    const family =
-      tag <= Tag.put
-        ? 'default'
-        : tag === Tag.deleteInFamily || tag === Tag.putInFamily
-          ? FAMILIES[cursor.varint()]
-          : undefined;
+    const family = readFamily(tag, cursor);
     if (!family) throw damaged(`write batch ${first} has an operation of an unknown kind`);
     const isPut = tag === Tag.put || tag === Tag.putInFamily;
     operations.push({ family, isPut, key: cursor.sized(), value: isPut ? cursor.sized() : NOTHING });
