@@ -17,6 +17,7 @@ export async function sync(path: string): Promise<void> {
 export async function makeFolder(path: string): Promise<void> {
   const topmost = await mkdir(path, { recursive: true });
   if (topmost === undefined) return;
+  // A new folder is durable only once its parent has been synced.
   for (let folder = path; folder.length >= topmost.length; folder = dirname(folder)) await sync(dirname(folder));
 }
 
@@ -27,7 +28,10 @@ export async function writeWhole(path: string, text: string): Promise<void> {
   await sync(dirname(path));
 }
 
-/** Renames, or onto another disk makes a synced copy beside the target and renames that. Gives whether it copied. */
+/**
+ * Renames a file or a folder. A rename cannot cross disks, so in that case `copyTo` makes a synced copy beside the
+ * target and the copy is renamed. Gives whether it copied, which leaves the original where it was.
+ */
 async function renameOrCopy(from: string, to: string, copyTo: (copy: string) => Promise<void>): Promise<boolean> {
   try {
     await rename(from, to);

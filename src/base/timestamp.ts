@@ -4,6 +4,7 @@ export const LAST_TIMESTAMP = 99_999_999_999_999;
 const DIGITS = 14;
 const START_OF_YEAR = '00000101000000';
 
+/** Captures the year, month, day, hour, minute and second, and then the sign, hours and minutes of a time zone. */
 const ISO_8601 =
   /^(\d{4})-(\d\d)(?:-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?(?:Z|([+-])(\d\d):?(\d\d)?)?)?)?$/i;
 
@@ -15,8 +16,10 @@ function digitsOf(text: string): string | undefined {
   const digits = iso.slice(1, 7).join('');
   const [sign, hours, minutes = '0'] = iso.slice(7);
   if (!sign) return digits;
-  const ahead = Number(`${sign}60`) * (Number(hours) * 60 + Number(minutes));
-  return formatTimestamp(timestampAt(secondsOf(Number(digits.padEnd(DIGITS, '0'))) - ahead)).slice(0, digits.length);
+  const zoneSeconds = (Number(hours) * 60 + Number(minutes)) * 60;
+  const localSeconds = secondsOf(Number(digits.padEnd(DIGITS, '0')));
+  const utcSeconds = sign === '+' ? localSeconds - zoneSeconds : localSeconds + zoneSeconds;
+  return formatTimestamp(timestampAt(utcSeconds)).slice(0, digits.length);
 }
 
 /** Reads a capture's timestamp. A short one means the start of its period, and must be a possible date. */
@@ -43,8 +46,9 @@ const DAYS_BEFORE_1970 = 719_528;
 
 /** Days from the start of the year 0 to the start of a month, counted from 1. Month 13 starts the next year. */
 function daysBefore(year: number, month: number): number {
-  const leapYears = month > 2 ? year + 1 : year;
-  const leapDays = ((leapYears + 3) >> 2) - (((leapYears + 99) / 100) | 0) + (((leapYears + 399) / 400) | 0);
+  // The year's own leap day counts once February is over. Every fourth year has one, except three in 400.
+  const years = month > 2 ? year + 1 : year;
+  const leapDays = ((years + 3) >> 2) - (((years + 99) / 100) | 0) + (((years + 399) / 400) | 0);
   return year * 365 + leapDays + DAYS_BEFORE_MONTH[month - 1];
 }
 
@@ -77,7 +81,8 @@ function secondOfDay(time: number): number {
 export function timestampAt(seconds: number): number {
   const moment = new Date(seconds * 1000);
   const year = moment.getUTCFullYear();
-  if (year < 0 || year > 9999) return year < 0 ? 0 : LAST_TIMESTAMP + 1;
+  if (year < 0) return 0;
+  if (year > 9999) return LAST_TIMESTAMP + 1;
   const date = year * 10_000 + (moment.getUTCMonth() + 1) * 100 + moment.getUTCDate();
   return date * 1e6 + moment.getUTCHours() * 10_000 + moment.getUTCMinutes() * 100 + moment.getUTCSeconds();
 }

@@ -6,9 +6,14 @@ const ZERO = 0x30;
 /** The four digits of each number below 10,000, as one big-endian word. */
 const QUADS = Int32Array.from({ length: 10_000 }, (_, n) => Buffer.from(String(n).padStart(4, '0')).readInt32BE());
 
-/** Puts a number below 10,000 at `at`, with no leading zeros. Gives where it ends. */
+function digitCount(value: number): number {
+  if (value < 100) return value < 10 ? 1 : 2;
+  return value < 1000 ? 3 : 4;
+}
+
+/** Puts a number below 10,000 at `at`, with no leading zeros, and gives where it ends. Always writes four bytes. */
 function putLeading(view: DataView, at: number, value: number): number {
-  const width = value < 100 ? (value < 10 ? 1 : 2) : value < 1000 ? 3 : 4;
+  const width = digitCount(value);
   view.setInt32(at, QUADS[value] << (32 - 8 * width));
   return at + width;
 }
@@ -21,15 +26,22 @@ export function writeInteger(out: ByteWriter, value: number): void {
   }
   out.reserve(12);
   const { view } = out;
-  const high = (value / 10_000) | 0;
-  const top = (high / 10_000) | 0;
-  let at = putLeading(view, out.length, top || high || value);
-  if (top > 0) view.setInt32(at, QUADS[high - top * 10_000]);
-  if (top > 0) at += 4;
-  if (high > 0) view.setInt32(at, QUADS[(value | 0) - high * 10_000]);
-  out.length = high > 0 ? at + 4 : at;
+  // The number has up to three groups of four digits. Only the first group goes without its leading zeros.
+  const tenThousands = (value / 10_000) | 0;
+  const hundredMillions = (tenThousands / 10_000) | 0;
+  let at = putLeading(view, out.length, hundredMillions || tenThousands || value);
+  if (hundredMillions > 0) {
+    view.setInt32(at, QUADS[tenThousands - hundredMillions * 10_000]);
+    at += 4;
+  }
+  if (tenThousands > 0) {
+    view.setInt32(at, QUADS[(value | 0) - tenThousands * 10_000]);
+    at += 4;
+  }
+  out.length = at;
 }
 
+/** Writes a number that is negative or needs more than 31 bits. */
 function writeLarge(out: ByteWriter, value: number): void {
   if (value < 0) {
     out.byte(MINUS);

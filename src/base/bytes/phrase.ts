@@ -1,6 +1,8 @@
 import type { ByteWriter } from './byte-writer.ts';
 
 const WORD = 8;
+/** Anything but printable ASCII, and the characters that JSON or XML would escape. */
+const NEEDS_ESCAPING = /[^!-~]|["&<>\\]/;
 
 /** Text that is written or looked for again and again, encoded once. */
 export class Phrase {
@@ -11,15 +13,19 @@ export class Phrase {
   readonly plain: boolean;
   /** The UTF-8 bytes, one to a character. */
   readonly #bytes: string;
-  /** The same eight at a time, padded with zeros. Empty if any would make a NaN, whose bits may change. */
+  /**
+   * The same bytes as floating-point numbers, so that they can be written eight at a time. It is left empty if a
+   * number might be a NaN, because JavaScript does not preserve the bits of a NaN.
+   */
   readonly #words: number[] = [];
 
   constructor(text: string) {
     this.text = text;
-    this.plain = !/[^!-~]|["&<>\\]/.test(text);
+    this.plain = !NEEDS_ESCAPING.test(text);
     this.length = Buffer.byteLength(text);
     const padded = Buffer.from(text + '\0'.repeat(WORD));
     this.#bytes = padded.toString('latin1', 0, this.length);
+    // The top byte of a NaN is 0x7f or 0xff, and UTF-8 never holds 0xff.
     if (padded.includes(0x7f)) return;
     for (let at = 0; at < this.length; at += WORD) this.#words.push(padded.readDoubleLE(at));
   }

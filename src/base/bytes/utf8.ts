@@ -20,23 +20,32 @@ export function percentEscape(byte: number): string {
 
 const ESCAPES = Buffer.from(Array.from({ length: 256 }, (_, byte) => percentEscape(byte)).join(''));
 
+/** How many bytes a character has, given a first byte that is not ASCII. */
+export function sequenceSize(lead: number): number {
+  if (lead < 0xe0) return 2;
+  return lead < 0xf0 ? 3 : 4;
+}
+
 /** The length of the character at `at`, or zero if it is malformed, overlong, a surrogate or out of range. */
 function characterSize(bytes: Buffer, at: number): number {
   const lead = bytes[at];
   if (lead < 0x80) return 1;
   if (lead < 0xc2 || lead > 0xf4) return 0;
-  const size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  const size = sequenceSize(lead);
   for (let next = 1; next < size; next++) if ((bytes[at + next] & 0xc0) !== 0x80) return 0;
   const second = bytes[at + 1];
-  const lowest = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
-  const highest = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;
-  return second >= lowest && second <= highest ? size : 0;
+  // After these four leads, only part of the usual range of second bytes makes a valid character.
+  const isOverlong = (lead === 0xe0 && second < 0xa0) || (lead === 0xf0 && second < 0x90);
+  const isSurrogate = lead === 0xed && second > 0x9f;
+  const isBeyondUnicode = lead === 0xf4 && second > 0x8f;
+  return isOverlong || isSurrogate || isBeyondUnicode ? 0 : size;
 }
 
-/** Percent-encodes lone surrogates, which UTF-8 cannot hold. Python writes an undecodable byte as one. */
+/** Percent-encodes lone surrogates, which UTF-8 cannot hold. */
 export function escapeLoneSurrogates(text: string): string {
   return text.replace(/\p{Surrogate}/gu, (surrogate) => {
     const unit = surrogate.charCodeAt(0);
+    // Python stands one of these in for a byte that it could not decode, so the escape is of that byte.
     if (unit >= 0xdc80 && unit <= 0xdcff) return percentEscape(unit & 0xff);
     return [0xe0 | (unit >> 12), 0x80 | ((unit >> 6) & 0x3f), 0x80 | (unit & 0x3f)].map(percentEscape).join('');
   });

@@ -5,6 +5,7 @@ export function writeVarint(out: ByteWriter, value: number): void {
   out.reserve(8);
   const { bytes } = out;
   let rest = value;
+  // Shifts work on 32 bits only, so a larger number is divided until it fits.
   for (; rest > 0x7fffffff; rest = Math.floor(rest / 128)) bytes[out.length++] = (rest % 128) | 0x80;
   for (; rest > 0x7f; rest >>>= 7) bytes[out.length++] = rest | 0x80;
   bytes[out.length++] = rest;
@@ -28,6 +29,7 @@ export function writeSized(out: ByteWriter, source: Uint8Array, start: number, e
   out.copy(source, start, end);
 }
 
+/** Where the run that `writeSized` wrote at `start` ends. */
 export function sizedEnd(bytes: Uint8Array, start: number): number {
   return varintEnd(bytes, start) + readVarint(bytes, start);
 }

@@ -10,7 +10,7 @@ export function sameBytes(a: DataView, aStart: number, b: DataView, bStart: numb
 const EACH_BYTE = 0x01010101;
 const TOP_BITS = 0x80808080 | 0;
 
-/** The place of the first byte below `limit`, which is at most 0x80, or else `end`. */
+/** The position of the first byte below `limit`, or `end` if there is none. `limit` must be at most 0x80. */
 export function firstBelow(view: DataView, limit: number, start: number, end: number): number {
   const limits = Math.imul(limit, EACH_BYTE);
   let at = start;
@@ -18,7 +18,10 @@ export function firstBelow(view: DataView, limit: number, start: number, end: nu
     const word = view.getInt32(at, true);
     // Subtracting sets the top bit of a byte that is too small. A borrow only disturbs the bytes after it.
     const found = (word - limits) & ~word & TOP_BITS;
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+    if (found !== 0) {
+      const lowestBit = 31 - Math.clz32(found & -found);
+      return at + (lowestBit >> 3);
+    }
   }
   while (at < end && view.getUint8(at) >= limit) at++;
   return at;
@@ -26,7 +29,9 @@ export function firstBelow(view: DataView, limit: number, start: number, end: nu
 
 /** Whether every byte is from `!` to `~`. */
 export function isPrintable(view: DataView, start: number, end: number): boolean {
-  let [at, outside] = [start, 0];
+  // A byte that is outside the range has its top bit set already, or once `!` is subtracted, or once 1 is added.
+  let outside = 0;
+  let at = start;
   for (; at + 4 <= end; at += 4) {
     const word = view.getInt32(at, true);
     outside |= word | (word - 0x21 * EACH_BYTE) | (word + EACH_BYTE);
@@ -40,7 +45,7 @@ export function copyBytes(source: DataView, start: number, length: number, targe
     for (let at = 0; at < length; at++) target.setUint8(to + at, source.getUint8(start + at));
     return;
   }
-  // The last eight may overlap those before them.
+  // Bytes are moved eight at a time, as floating-point numbers. The last eight may overlap those before them.
   for (let next = 0; next < length; next += 8) {
     const at = Math.min(next, length - 8);
     const eight = source.getFloat64(start + at, true);
@@ -61,9 +66,13 @@ export function isAscii(view: DataView, start: number, end: number): boolean {
 /** A quick 32-bit hash, for noticing damage. */
 export function hashBytes(view: DataView, start: number, end: number, seed: number): number {
   let hash = seed ^ (end - start);
-  for (let at = start; at < end; at += at + 4 <= end ? 4 : 1) {
-    hash = Math.imul(hash ^ (at + 4 <= end ? view.getInt32(at, true) : view.getUint8(at)), 0x9e3779b1);
-    hash ^= hash >>> 15;
-  }
+  let at = start;
+  for (; at + 4 <= end; at += 4) hash = mix(hash, view.getInt32(at, true));
+  for (; at < end; at++) hash = mix(hash, view.getUint8(at));
   return hash;
+}
+
+function mix(hash: number, value: number): number {
+  const product = Math.imul(hash ^ value, 0x9e3779b1);
+  return product ^ (product >>> 15);
 }

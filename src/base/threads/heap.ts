@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 
-/** A request's objects die at once, so a small nursery costs no time, and saves 30 MiB a thread. */
+/** A request's objects are short-lived, so a small young generation is no slower and saves 30 MiB in each thread. */
 export const SMALL_YOUNG_GENERATION = { maxYoungGenerationSizeMb: 12 };
 
 /** Applies to the threads that start afterwards. */

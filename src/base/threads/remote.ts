@@ -44,10 +44,11 @@ export function remote<Target extends object>(port: MessagePort | Worker): Targe
   });
   const call = (method: string, args: unknown[]): Promise<unknown> =>
     new Promise((resolve, reject) => {
-      port.postMessage({ id: ++lastId, method, args } satisfies Request);
-      waiting.set(lastId, { resolve, reject });
+      const id = ++lastId;
+      port.postMessage({ id, method, args } satisfies Request);
+      waiting.set(id, { resolve, reject });
     });
-  // With a `then`, it would be taken for a promise.
+  // The proxy must have no `then` method, or `await` would mistake it for a promise.
   const methodOf = (_: Target, name: string | symbol): unknown =>
     name === 'then' ? undefined : (...args: unknown[]) => call(String(name), args);
   return new Proxy({} as Target, { get: methodOf });

@@ -33,10 +33,10 @@ test.each(['', '-1', '1.0', '1e3', ' 1', '9007199254740993'])('%j is not a natur
   expect(readNatural(Buffer.from(text), 0, text.length)).toBeNaN();
 });
 
-test('stems sort by URL key and then by time, whichever way they are made', () => {
-  const stem = fc.tuple(fc.stringMatching(/^[!a~]{1,3}$/), timestamp);
+test('keys sort by URL key and then by time, whichever way they are made', () => {
+  const keyAndTime = fc.tuple(fc.stringMatching(/^[!a~]{1,3}$/), timestamp);
   fc.assert(
-    fc.property(stem, stem, ([keyA, timeA], [keyB, timeB]) => {
+    fc.property(keyAndTime, keyAndTime, ([keyA, timeA], [keyB, timeB]) => {
       expect(urlTimeKeyOf(keyA, timeA) < urlTimeKeyOf(keyB, timeB)).toBe(
         keyA < keyB || (keyA === keyB && timeA < timeB),
       );

@@ -32,11 +32,11 @@ test('a copy is the same as its source, touches nothing else, and differs after 
   );
 });
 
-test('entries sort as their stems compare, and equal ones keep their order', () => {
-  const stem = fc.string({ unit: fc.constantFrom('a', 'b', '\xff'), maxLength: 9 }).map((key) => `${key}\0`);
+test('entries sort as their keys compare, and equal ones keep their order', () => {
+  const ending = fc.string({ unit: fc.constantFrom('a', 'b', '\xff'), maxLength: 9 }).map((key) => `${key}\0`);
   fc.assert(
     fc.property(
-      fc.array(stem, { maxLength: 200, size: 'max' }),
+      fc.array(ending, { maxLength: 200, size: 'max' }),
       fc.constantFrom('', 'x'.repeat(1900)),
       (ends, start) => {
         const entries = ends.map((end) => {
@@ -44,10 +44,10 @@ test('entries sort as their stems compare, and equal ones keep their order', () 
           entry.writeUInt16BE(start.length + end.length, EntryHeader.urlTimeKeyLength);
           return entry;
         });
-        const places = entries.map((_, index) => Buffer.concat(entries.slice(0, index)).length);
+        const entryStarts = entries.map((_, index) => Buffer.concat(entries.slice(0, index)).length);
         const expected = [...ends.keys()].sort((a, b) => Number(ends[a] > ends[b]) - Number(ends[a] < ends[b]));
-        expect([...sortEntries(viewOf(Buffer.concat(entries)), places)]).toEqual(
-          expected.map((index) => places[index]),
+        expect([...sortEntries(viewOf(Buffer.concat(entries)), entryStarts)]).toEqual(
+          expected.map((index) => entryStarts[index]),
         );
       },
     ),
@@ -72,7 +72,7 @@ test('any phrase is written as its UTF-8, and printable text is copied as it is'
   );
 });
 
-test('isPrintable judges every byte rightly in every place', () => {
+test('isPrintable judges every byte rightly in every position', () => {
   for (let value = 0; value < 256; value++) {
     for (const filler of [0x21, 0x7e]) {
       const verdicts = Array.from({ length: 7 }, (_, at) =>
