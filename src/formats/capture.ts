@@ -41,7 +41,10 @@ export class Span {
 
 const TEXT_FIELDS = ['url', 'mime', 'digest', 'redirect', 'robotflags', 'filename', 'originalFilename'] as const;
 
-/** A capture on its way in, its text left in the bytes that were read. One instance serves for line after line. */
+/**
+ * A capture that is being loaded. Its text fields are spans of the bytes that were read, so that no strings need be
+ * made. A reader fills the same instance again for each line.
+ */
 export class IncomingCapture {
   bytes: Buffer = Buffer.alloc(0);
   view = viewOf(this.bytes);

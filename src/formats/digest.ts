@@ -39,11 +39,13 @@ export function packDigest(text: Buffer, start: number, end: number, out: ByteWr
   return DigestForm.text;
 }
 
+/** Writes the twenty bytes of a SHA-1 in base32, with or without its label. For anything else it gives false. */
 function packSha1(text: Buffer, start: number, end: number, out: ByteWriter): boolean {
   const first = end - SHA1_LETTERS;
   if (first < start || first > start + 'sha-1:'.length) return false;
-  const labelled = first > start;
-  if (labelled ? !SHA1_LABEL.test(text.toString('latin1', start, first)) : isHex(text, first, end)) return false;
+  const isLabelled = first > start;
+  if (isLabelled && !SHA1_LABEL.test(text.toString('latin1', start, first))) return false;
+  if (!isLabelled && isHex(text, first, end)) return false;
   out.reserve(SHA1_BYTES);
   let to = out.length;
   let bits = 0;
@@ -83,7 +85,7 @@ export function unpackDigest(form: number, bytes: Buffer, start: number, out: By
   }
 }
 
-/** Takes a multiple of five bytes. */
+/** Writes bytes in base32, without padding. Their number must be a multiple of five. */
 export function writeBase32(bytes: Buffer, start: number, end: number, out: ByteWriter): void {
   const letters = ((end - start) / 5) << 3;
   out.reserve(letters);
@@ -98,7 +100,9 @@ export function writeBase32(bytes: Buffer, start: number, end: number, out: Byte
   out.length += letters;
 }
 
-const [packed, unpacked] = [new ByteWriter(), new ByteWriter()];
+// Scratch space for `storedDigest`, which keeps nothing in it between calls.
+const packed = new ByteWriter();
+const unpacked = new ByteWriter();
 
 /** A digest as it comes back once stored. */
 export function storedDigest(digest: string): string {

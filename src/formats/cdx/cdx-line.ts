@@ -7,12 +7,21 @@ import { CDX11, LAYOUT_BY_WIDTH, type Layout, NO_COLUMN } from './layout.ts';
 import { A_SIZE, A_STATUS, A_TIMESTAMP, fieldFault, LineFault, parseStatus } from './line-fault.ts';
 
 const DASH = 0x2d;
+const SIZES = ['length', 'offset', 'originalLength', 'originalOffset'] as const;
+
+// What each column ought to look like. These only test a guess or a repair, and ordinary lines are not held to them.
+const NUMBER = /^\d+$/;
+const ROBOT_FLAGS = /^(?:-|[A-Z]*)$/;
+const STATUS = /^(?:-|\d{3})$/;
+const DIGEST = /^(?:-|null|[\w:=-]{16,})$/;
+const UNMISTAKABLE_MEDIA_TYPE = /^(?:-|(?:text|image|application|warc)\/\S+)$/;
 const MEDIA_TYPE = /^(?:-|unk|[\w.+-]+\/[\w.+-]+(?:;.*)?)$/;
 
 /** Reads lines of columns. It repairs a line only where there is one way to read it, and refuses the rest. */
 export class CdxLineParser {
   /** The layout of the latest header. Without one, each line's width gives its layout. */
   header: Layout | undefined;
+  /** The layout of the last line that was read without a fault. */
   #previous: Layout | undefined;
   readonly #columns: Columns;
   readonly #capture: IncomingCapture;
@@ -33,16 +42,20 @@ export class CdxLineParser {
 
   #parseAsItStands(unterminated: boolean): LineFault | undefined {
     const { count } = this.#columns;
-    const layout = this.header ?? (this.#previous?.width === count ? this.#previous : LAYOUT_BY_WIDTH.get(count));
+    const layout = this.header ?? this.#guessLayout(count);
     if (layout?.width !== count) return this.#widthFault();
     const fault = this.#fill(layout) ?? (this.header ? undefined : this.#checkGuess(layout, unterminated));
     if (!fault) this.#previous = layout;
     return fault;
   }
 
+  #guessLayout(width: number): Layout | undefined {
+    return this.#previous?.width === width ? this.#previous : LAYOUT_BY_WIDTH.get(width);
+  }
+
   #widthFault(): LineFault {
     const { count } = this.#columns;
-    const found = `it has ${count} field${count === 1 ? ` (${quote(this.#columns.text(0))})` : 's'}`;
+    const found = count === 1 ? `it has 1 field (${quote(this.#columns.text(0))})` : `it has ${count} fields`;
     if (this.header) return new LineFault(`${found}, but the header names ${this.header.width}`);
     if (this.#previous) return new LineFault(`${found}, but the lines before it have ${this.#previous.width}`);
     return new LineFault(`${found}, but a CDX line without a header has 7, 8, 9, 10, 11 or 14`);
@@ -55,16 +68,13 @@ export class CdxLineParser {
     const changed = this.#previous !== undefined && layout !== this.#previous;
     if (changed && unterminated) return this.#widthFault();
     const filename = columns.text(layout.filename);
-    if (layout.width < CDX11.width && /^\d+$/.test(filename)) {
+    if (layout.width < CDX11.width && NUMBER.test(filename)) {
       return fieldFault('filename', filename, 'a file name. Is the line cut short?');
     }
     const robotflags = columns.text(layout.robotflags);
-    if (changed ? !/^(?:-|[A-Z]*)$/.test(robotflags) : /^\d+$/.test(robotflags)) {
-      return changed ? this.#widthFault() : fieldFault('robotflags', robotflags, 'a set of flags');
-    }
-    return changed && this.#capture.filename.isEmpty && this.#capture.length === ABSENT
-      ? this.#widthFault()
-      : undefined;
+    if (!changed) return NUMBER.test(robotflags) ? fieldFault('robotflags', robotflags, 'a set of flags') : undefined;
+    const locatesNothing = this.#capture.filename.isEmpty && this.#capture.length === ABSENT;
+    return locatesNothing || !ROBOT_FLAGS.test(robotflags) ? this.#widthFault() : undefined;
   }
 
   /** Rejoins a URL or a media type that holds spaces, if the fields after them then look as they should. */
@@ -74,13 +84,14 @@ export class CdxLineParser {
     const surplus = columns.count - width;
     if (surplus <= 0 || columns.count > MAX_COLUMNS) return false;
     if (mime !== url + 1 || status !== url + 2 || digest !== url + 3) return false;
-    if (!/^(?:-|\d{3})$/.test(columns.text(status + surplus))) return false;
-    if (!/^(?:-|null|[\w:=-]{16,})$/.test(columns.text(digest + surplus))) return false;
+    if (!STATUS.test(columns.text(status + surplus))) return false;
+    if (!DIGEST.test(columns.text(digest + surplus))) return false;
+    // A media type is split only after a semicolon, as in `text/html; charset=utf-8`.
     let mimeStart = mime + surplus;
     while (mimeStart > mime && columns.text(mimeStart - 1).endsWith(';')) mimeStart--;
     if (!MEDIA_TYPE.test(columns.text(mimeStart))) return false;
-    // Were the media type's own column taken for part of the URL, the space would be further on.
-    if (mimeStart > mime && /^(?:-|(?:text|image|application|warc)\/\S+)$/.test(columns.text(mime))) return false;
+    // If the media type is in its usual column, the URL has no space in it and the extra column is somewhere later.
+    if (mimeStart > mime && UNMISTAKABLE_MEDIA_TYPE.test(columns.text(mime))) return false;
     columns.join(mimeStart, mime + surplus);
     columns.join(url, mimeStart - 1);
     return true;
@@ -153,5 +164,3 @@ export class CdxLineParser {
     return Number.isNaN(size) && this.#columns.text(column) === '-1' ? ABSENT : size;
   }
 }
-
-const SIZES = ['length', 'offset', 'originalLength', 'originalOffset'] as const;

@@ -12,6 +12,9 @@ export interface CdxjLine {
   readonly requestBody?: string;
 }
 
+/** V8's message may end with an excerpt of the JSON, or hold a control character. Neither is fit to show. */
+const EXCERPT_OR_CONTROL = /, .*is not valid JSON$|\p{Cc}/gsu;
+
 /** Takes the members of a CDXJ line one by one. Those that are never taken are its extra fields. */
 class Members {
   fault: LineFault | undefined;
@@ -64,9 +67,10 @@ export function parseCdxj(timestampColumn: string | undefined, json: string): Cd
   try {
     object = JSON.parse(json);
   } catch (error) {
-    return new LineFault(`its JSON is not valid: ${messageOf(error).replace(/, .*is not valid JSON$|\p{Cc}/gsu, '')}`);
+    return new LineFault(`its JSON is not valid: ${messageOf(error).replace(EXCERPT_OR_CONTROL, '')}`);
   }
   const members = new Members(object);
+  // The key is not used, but it is taken so that it does not become an extra field.
   members.text('urlkey');
   const ownTimestamp = members.text('timestamp');
   const timestampText = timestampColumn ?? ownTimestamp;
@@ -93,12 +97,7 @@ export function parseCdxj(timestampColumn: string | undefined, json: string): Cd
   if (!capture.url) return new LineFault('field url is missing');
 
   const extraNames = members.untaken;
-  const asWritten = extraNames.some((name) => typeof object[name] !== 'string')
-    ? jsonMembers(json.slice(1, -1))
-    : undefined;
-  capture.extra = extraNames
-    .map((name) => `${JSON.stringify(name)}:${asWritten?.get(name) ?? JSON.stringify(object[name])}`)
-    .join(',');
+  capture.extra = extraMembers(extraNames, object, json);
   const { method, requestBody } = object;
   return {
     capture,
@@ -106,4 +105,13 @@ export function parseCdxj(timestampColumn: string | undefined, json: string): Cd
     method: typeof method === 'string' ? method : undefined,
     requestBody: typeof requestBody === 'string' ? requestBody : undefined,
   };
+}
+
+/** The named members as JSON without braces. A value that is not a string is kept exactly as the line had it. */
+function extraMembers(names: readonly string[], object: Record<string, unknown>, json: string): string {
+  const areAllStrings = names.every((name) => typeof object[name] === 'string');
+  const asWritten = areAllStrings ? undefined : jsonMembers(json.slice(1, -1));
+  return names
+    .map((name) => `${JSON.stringify(name)}:${asWritten?.get(name) ?? JSON.stringify(object[name])}`)
+    .join(',');
 }

@@ -11,7 +11,7 @@ export function isBlank(byte: number): boolean {
   return byte === SPACE || byte === TAB;
 }
 
-/** Where the columns of one line start and end. One instance serves for line after line. */
+/** Where the columns of one line start and end. The same instance is filled again for each line. */
 export class Columns {
   bytes: Buffer = Buffer.alloc(0);
   view = viewOf(this.bytes);
@@ -19,7 +19,10 @@ export class Columns {
   readonly starts = new Int32Array(MAX_COLUMNS);
   readonly ends = new Int32Array(MAX_COLUMNS);
 
-  /** Splits at every blank, since Heritrix and wget write empty fields. If the first is a tab, only tabs count. */
+  /**
+   * Splits at every single blank, because Heritrix and wget write empty fields. If the line's first blank is a tab,
+   * only tabs separate its columns.
+   */
   split(bytes: Buffer, start: number, end: number): void {
     if (bytes !== this.bytes) this.view = viewOf(bytes);
     this.bytes = bytes;

@@ -15,9 +15,10 @@ import { type LineConsumer, LineSplitter } from './line-splitter.ts';
 
 /** Takes what the lines of an index say. The capture and the key are reused for the next line. */
 export interface IndexSink {
-  /** `ownKey` is the key of the capture's URL, if the line's key was kept and is another. */
+  /** With `keepKeys`, `ownKey` is the key that the capture's URL would have had, if that differs from `urlKey`. */
   capture(capture: IncomingCapture, urlKey: ByteWriter, ownKey?: string): void;
   extraField(name: string): void;
+  /** Takes a line that has only a key and a timestamp, which names every capture of that key in that second. */
   second(urlKey: ByteWriter, timestamp: number): void;
   alias(change: { from: string; to?: string; line: number }): void;
 }
@@ -36,10 +37,13 @@ const HEADER = new Phrase('CDX');
 const ALIAS = new Phrase('@alias');
 const ALIAS_OF_KEYS = new Phrase('@alias-keys');
 const EXCLAMATION_MARK = 0x21;
+const DOS_END_OF_FILE = 0x1a;
 const HASH = 0x23;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
+/** The fewest columns that a CDX line without a header can have. */
 const NARROWEST_CAPTURE = 7;
+const ARCHIVE_EXTENSION = /\.w?arc(\.gz)?$/;
 
 /** Reads an index: any mixture of CDX, CDXJ, headers, aliases and comments. */
 export class IndexReader implements LineConsumer {
@@ -54,6 +58,7 @@ export class IndexReader implements LineConsumer {
   readonly #urlKey = new ByteWriter(256);
   /** Where the last CDX line named its file, to tell when the final line's name is cut short. */
   #lastFile = { bytes: Buffer.alloc(0) as Buffer, start: 0, end: 0 };
+  /** Where `__wb_method=` next appears in the chunk that is being read. */
   readonly #nextMethod = { bytes: Buffer.alloc(0) as Buffer, at: 0 };
 
   constructor(sink: IndexSink, options: ReaderOptions) {
@@ -75,7 +80,7 @@ export class IndexReader implements LineConsumer {
     // Joined files bring their byte order marks with them, and DOS ends a file with a control character.
     while (BYTE_ORDER_MARK.isAt(bytes, start)) start += BYTE_ORDER_MARK.length;
     while (start < end && isBlank(bytes[start])) start++;
-    while (end > start && (isBlank(bytes[end - 1]) || bytes[end - 1] === 0x1a)) end--;
+    while (end > start && (isBlank(bytes[end - 1]) || bytes[end - 1] === DOS_END_OF_FILE)) end--;
     if (start === end || bytes[start] === HASH || bytes[start] === EXCLAMATION_MARK) return;
     let fault: LineFault | undefined;
     try {
@@ -95,12 +100,14 @@ export class IndexReader implements LineConsumer {
     if (this.#opensWith(HEADER)) return this.#readHeader();
     if (this.#opensWith(ALIAS)) return this.#readAlias(false);
     if (this.#opensWith(ALIAS_OF_KEYS)) return this.#readAlias(true);
-    if (columns.count > 2 && (columns.isEmpty(1) || columns.isEmpty(2)) && bytes[end - 1] === CLOSE_BRACE)
-      columns.dropEmpty();
+    // A CDXJ line may have several blanks after its key or its timestamp.
+    const hasEarlyGap = columns.count > 2 && (columns.isEmpty(1) || columns.isEmpty(2));
+    if (hasEarlyGap && bytes[end - 1] === CLOSE_BRACE) columns.dropEmpty();
     if (columns.count > 2 && bytes[columns.starts[2]] === OPEN_BRACE) {
       return this.#readCdxj(columns.text(0), columns.text(1), bytes.toString('utf8', columns.starts[2], end));
     }
-    if (this.#options.keepKeys && columns.count < NARROWEST_CAPTURE && !this.#cdx.header) return this.#readSecond();
+    if (this.#options.keepKeys && columns.count < NARROWEST_CAPTURE && !this.#cdx.header)
+      return this.#readKeyAndTimestamp();
     return this.#cdx.parse(unterminated) ?? this.#checkFilename(unterminated) ?? this.#takeCdx();
   }
 
@@ -143,13 +150,13 @@ export class IndexReader implements LineConsumer {
     return undefined;
   }
 
-  #readSecond(): LineFault | undefined {
+  #readKeyAndTimestamp(): LineFault | undefined {
     const columns = this.#columns;
     columns.dropEmpty();
     if (columns.count < 2) return new LineFault('it needs a key and a timestamp');
     const timestamp = parseCaptureTimestamp(columns.text(1));
     if (timestamp === undefined) return fieldFault('timestamp', columns.text(1), A_TIMESTAMP);
-    this.#sink.second(this.#keyOf(givenKey(columns.text(0))), timestamp);
+    this.#sink.second(this.#keyFromText(givenKey(columns.text(0))), timestamp);
     this.records++;
     return undefined;
   }
@@ -161,20 +168,20 @@ export class IndexReader implements LineConsumer {
     this.#capture.assign(line.capture);
     if (line.method !== undefined && !this.#options.keepKeys) {
       const url = urlWithRequest(line.capture.url, line.method, line.requestBody);
-      return this.#take(this.#keyOf(this.#options.canonicaliser.keyOf(url)));
+      return this.#take(this.#keyFromText(this.#options.canonicaliser.keyOf(url)));
     }
-    const mayInfer = !line.extraNames.includes('method') && !line.extraNames.includes('requestBody');
-    return this.#take(this.#options.keepKeys || mayInfer ? this.#keyGiven(lineKey) : this.#keyFromUrl());
+    const mayInferRequest = !line.extraNames.includes('method') && !line.extraNames.includes('requestBody');
+    return this.#take(this.#options.keepKeys || mayInferRequest ? this.#keyFromLine(lineKey) : this.#keyFromUrl());
   }
 
-  /** A name that is the start of the one before, on a last line with no line end, was cut off in transit. */
+  /** Refuses a last line that has no line end and only the start of the previous line's file name: it was cut short. */
   #checkFilename(unterminated: boolean): LineFault | undefined {
     const { bytes, filename } = this.#capture;
     const last = this.#lastFile;
     if (unterminated && !filename.isEmpty) {
       const name = this.#capture.text(filename);
       const lastName = last.bytes.toString('utf8', last.start, last.end);
-      if (lastName !== name && lastName.startsWith(name) && !/\.w?arc(\.gz)?$/.test(name)) {
+      if (lastName !== name && lastName.startsWith(name) && !ARCHIVE_EXTENSION.test(name)) {
         return fieldFault('filename', name, 'a whole name. If the file is not cut short, end its last line');
       }
     }
@@ -186,12 +193,12 @@ export class IndexReader implements LineConsumer {
 
   #takeCdx(): undefined {
     const columns = this.#columns;
-    const keyMatters = this.#options.keepKeys || this.#namesMethod();
-    return this.#take(keyMatters ? this.#keyGiven(columns.text(0)) : this.#keyFromUrl());
+    const keyMatters = this.#options.keepKeys || this.#keyNamesMethod();
+    return this.#take(keyMatters ? this.#keyFromLine(columns.text(0)) : this.#keyFromUrl());
   }
 
-  /** Whether the line's key has the mark of a POST request. One search serves for many lines. */
-  #namesMethod(): boolean {
+  /** Whether the line's key holds `__wb_method=`. That is rare, so one search of the chunk answers for many lines. */
+  #keyNamesMethod(): boolean {
     const { bytes, starts, ends } = this.#columns;
     const next = this.#nextMethod;
     if (next.bytes !== bytes || next.at < starts[0]) {
@@ -209,10 +216,10 @@ export class IndexReader implements LineConsumer {
     return this.#urlKey;
   }
 
-  /** A line's own key is ignored, but for a POST request that only the key records. */
-  #keyGiven(lineKey: string): ByteWriter {
+  /** Without `keepKeys`, a line's own key matters only when it records a POST request that the URL does not show. */
+  #keyFromLine(lineKey: string): ByteWriter {
     const { canonicaliser, keepKeys } = this.#options;
-    if (keepKeys) return this.#keyOf(givenKey(lineKey));
+    if (keepKeys) return this.#keyFromText(givenKey(lineKey));
     if (!lineKey.includes(METHOD_PARAMETER)) return this.#keyFromUrl();
     const capture = this.#capture;
     const url = capture.text(capture.url);
@@ -220,10 +227,10 @@ export class IndexReader implements LineConsumer {
     if (!request) return this.#keyFromUrl();
     for (const name of Object.keys(request)) this.#sink.extraField(name);
     capture.extra = [capture.extra, JSON.stringify(request).slice(1, -1)].filter(Boolean).join(',');
-    return this.#keyOf(canonicaliser.keyOf(urlWithRequest(url, request.method, request.requestBody)));
+    return this.#keyFromText(canonicaliser.keyOf(urlWithRequest(url, request.method, request.requestBody)));
   }
 
-  #keyOf(text: string): ByteWriter {
+  #keyFromText(text: string): ByteWriter {
     this.#urlKey.length = 0;
     this.#urlKey.text(text);
     return this.#urlKey;
@@ -233,7 +240,8 @@ export class IndexReader implements LineConsumer {
     const capture = this.#capture;
     const { keepKeys, canonicaliser } = this.#options;
     const ownKey = keepKeys ? canonicaliser.keyOf(capture.text(capture.url)) : undefined;
-    this.#sink.capture(capture, urlKey, ownKey && ownKey !== urlKey.toString() ? ownKey : undefined);
+    const keysDiffer = ownKey && ownKey !== urlKey.toString();
+    this.#sink.capture(capture, urlKey, keysDiffer ? ownKey : undefined);
     this.records++;
   }
 }

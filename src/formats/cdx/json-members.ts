@@ -11,6 +11,7 @@ export function jsonMembers(members: string): Map<string, string> {
   let start = 0;
   let colon = -1;
   for (let at = 0; at <= members.length; at++) {
+    // A comma is imagined after the last member, so that it ends as the others do.
     const character = members[at] ?? ',';
     if (character === '"') at = stringEnd(members, at);
     else if (character === '{' || character === '[') depth++;

@@ -29,11 +29,14 @@ export function layoutOf(letters: readonly string[]): Layout | LineFault {
     const hint = 'If line ends were lost, send the file with curl --data-binary, not -d';
     return new LineFault(`the header names a column ${quote(word)}, which is not one letter. ${hint}`);
   }
-  const column = (choices: string): number => letters.indexOf([...choices].find((one) => letters.includes(one)) ?? '');
-  const repeat = (letter: string): number => letters.indexOf(letter, letters.indexOf(letter) + 1);
+  const column = (choices: string): number => {
+    const letter = [...choices].find((choice) => letters.includes(choice));
+    return letter === undefined ? NO_COLUMN : letters.indexOf(letter);
+  };
+  const secondColumn = (letter: string): number => letters.indexOf(letter, letters.indexOf(letter) + 1);
   const layout: Layout = {
-    // wget's first `a` is its key.
-    url: Math.max(column(LETTERS.url), repeat('a')),
+    // wget's header has `a` twice: first for its key, and then for the URL.
+    url: Math.max(column(LETTERS.url), secondColumn('a')),
     timestamp: column(LETTERS.timestamp),
     mime: column(LETTERS.mime),
     status: column(LETTERS.status),
@@ -43,9 +46,9 @@ export function layoutOf(letters: readonly string[]): Layout | LineFault {
     length: column(LETTERS.length),
     offset: column(LETTERS.offset),
     filename: column(LETTERS.filename),
-    originalLength: repeat('S'),
-    originalOffset: repeat('V'),
-    originalFilename: repeat('g'),
+    originalLength: secondColumn('S'),
+    originalOffset: secondColumn('V'),
+    originalFilename: secondColumn('g'),
     width: letters.length,
   };
   if (layout.url === NO_COLUMN) return new LineFault('the header has no column a, the URL');

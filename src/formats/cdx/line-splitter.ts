@@ -51,6 +51,7 @@ export class LineSplitter {
     this.#consumer.line(last, 0, last.length, true);
   }
 
+  /** Puts what earlier chunks left unfinished before `rest`, and escapes any bytes that are not UTF-8. */
   #complete(rest: Buffer): Buffer {
     const whole = this.#unfinishedLength ? Buffer.concat([...this.#unfinished, rest]) : rest;
     this.#unfinished = [];
@@ -72,7 +73,8 @@ export class LineSplitter {
       this.#checkLength(end - start);
       this.lineNumber++;
       this.#consumer.line(lines, start, end, false);
-      start = end + (cr + 1 === lf ? 2 : 1);
+      const isCrLf = cr + 1 === lf;
+      start = end + (isCrLf ? 2 : 1);
     }
   }
 

@@ -16,7 +16,7 @@ const MOST_PARAMETERS = 64;
 const starts = new Int32Array(MOST_PARAMETERS);
 const ends = new Int32Array(MOST_PARAMETERS);
 
-/** Writes `?` and the canonical form of the query that begins at `start`, unless that is empty. False if unusual. */
+/** Writes `?` and the canonical query for the one at `start`, if any. Gives false to leave it to `surtOf`. */
 export function writeQuery(url: Buffer, start: number, end: number, out: ByteWriter): boolean {
   const count = sortParameters(url, start, end);
   if (count === UNUSUAL) return false;
@@ -41,14 +41,15 @@ function sortParameters(url: Buffer, queryStart: number, urlEnd: number): number
   }
 }
 
+/** Puts a parameter in order among the `count` that are sorted already. */
 function insert(url: Buffer, start: number, end: number, count: number): void {
-  let place = count;
-  for (; place > 0 && sortsBefore(url, start, end, starts[place - 1], ends[place - 1]); place--) {
-    starts[place] = starts[place - 1];
-    ends[place] = ends[place - 1];
+  let slot = count;
+  for (; slot > 0 && sortsBefore(url, start, end, starts[slot - 1], ends[slot - 1]); slot--) {
+    starts[slot] = starts[slot - 1];
+    ends[slot] = ends[slot - 1];
   }
-  starts[place] = start;
-  ends[place] = end;
+  starts[slot] = start;
+  ends[slot] = end;
 }
 
 function sortsBefore(url: Buffer, start: number, end: number, otherStart: number, otherEnd: number): boolean {

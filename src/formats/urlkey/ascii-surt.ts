@@ -13,6 +13,7 @@ const COLON = 0x3a;
 const QUESTION_MARK = 0x3f;
 
 const IN_HOST = lowerCaseTable(/[\w.-]/);
+/** Printable ASCII, except what ends a segment of the path or starts an escape. */
 const IN_SEGMENT = lowerCaseTable(/(?![#%/?])[!-~]/);
 
 const LONGEST_PORT = 5;
@@ -38,15 +39,18 @@ export function writeAsciiSurt(url: Buffer, start: number, end: number, out: Byt
 /** Writes the host and the port. Gives the position after them. */
 function writeServer(url: Buffer, start: number, end: number, out: ByteWriter): number {
   const isHttps = startsWith(url, start, end, 'https://');
-  const hostStart = start + (isHttps ? 8 : startsWith(url, start, end, 'http://') ? 7 : 0);
+  let hostStart = start;
+  if (isHttps) hostStart += 'https://'.length;
+  else if (startsWith(url, start, end, 'http://')) hostStart += 'http://'.length;
   let at = hostStart;
   while (at < end && IN_HOST[url[at]] !== 0) at++;
   if (!writeHost(url, afterWww(url, hostStart, at), at, out)) return UNUSUAL;
   if (at === end) return at;
   if (url[at] === COLON) at = writePort(url, at, end, isHttps ? 443 : 80, out);
   if (at === UNUSUAL || (at < end && url[at] === SLASH)) return at;
-  // Without a scheme, any colon before the first slash may turn out to end one.
-  return hostStart > start && (at === end || endsPath(url[at])) ? at : UNUSUAL;
+  // If no scheme was found, a colon further on could still make all of this a scheme, so `surtOf` must decide.
+  const hasScheme = hostStart > start;
+  return hasScheme && (at === end || endsPath(url[at])) ? at : UNUSUAL;
 }
 
 function afterWww(url: Buffer, start: number, end: number): number {
@@ -66,7 +70,8 @@ function writeHost(url: Buffer, start: number, end: number, out: ByteWriter): bo
   for (let labelEnd = end; labelEnd >= start; ) {
     let labelStart = labelEnd;
     while (labelStart > start && url[labelStart - 1] !== DOT) labelStart--;
-    if (labelStart === labelEnd || (labelEnd === end && afterDigits(url, labelStart, end) === end)) return false;
+    const endsWithNumber = labelEnd === end && afterDigits(url, labelStart, end) === end;
+    if (labelStart === labelEnd || endsWithNumber) return false;
     copyWhile(LOWER, url, labelStart, labelEnd, out);
     out.bytes[out.length++] = labelStart === start ? CLOSING_BRACKET : COMMA;
     labelEnd = labelStart - 1;
@@ -112,6 +117,7 @@ function writeSegment(url: Buffer, start: number, end: number, out: ByteWriter):
     at = copyWhile(IN_SEGMENT, url, at, end, out);
   }
   if (out.length > segmentStart) return mayBeDropped(out.bytes, segmentStart, out.length) ? UNUSUAL : at;
+  // The segment is empty, so its slash is taken back.
   out.length--;
   return at;
 }

@@ -2,12 +2,12 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import { hexValue } from './escapes.ts';
 
-/** Stands in for a position when the URL is one for `surtOf`. */
+/** Returned instead of a position when the URL is too unusual for the short cut, and must go to `surtOf`. */
 export const UNUSUAL = -1;
 
 const PERCENT = 0x25;
 
-/** Each byte in lower case if it is one of these characters, and otherwise 0. */
+/** Makes a table that maps the bytes of these characters to lower case, and every other byte to 0. */
 export function lowerCaseTable(characters: RegExp): Uint8Array {
   return Uint8Array.from({ length: 256 }, (_, byte) => {
     const character = String.fromCharCode(byte);

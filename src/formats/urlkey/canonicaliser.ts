@@ -5,9 +5,10 @@ import { givenKey } from './given-key.ts';
 import { lowerCase } from './lower-case.ts';
 import { surtOf } from './surt.ts';
 
+/** Captures the two halves of a URL such as `screenshot:http://example.org/`. */
 const WRAPPED_URL = /^([^/]+):(https?:\/\/[^\n\r\u0085\u2028\u2029]*)$/i;
 
-/** Longer strings skip the short cut, so that these two buffers never grow. */
+/** Longer strings go straight to `surtOf`, so that the two scratch buffers below never need to grow. */
 const LONGEST_SHORT_CUT = 4096;
 const urlBytes = Buffer.allocUnsafeSlow(3 * LONGEST_SHORT_CUT);
 const keyBytes = new ByteWriter(4 * LONGEST_SHORT_CUT);

@@ -1,13 +1,16 @@
+import { sequenceSize } from '../../base/bytes/utf8.ts';
+
 // Quirk, foreign hex digits: any script's decimal digits count, and so do full-width A to F.
 const HEX_DIGIT = String.raw`(?:[0-9a-fA-FＡ-Ｆａ-ｆ]|(?=[\u0080-\uffff])\p{Nd})`;
 const ESCAPE = new RegExp(`%${HEX_DIGIT}{2}`, 'uy');
 const DECIMAL_DIGIT = /\p{Nd}/u;
+/** `#`, `%` and everything that is not printable ASCII. */
 const UNSAFE = /[^!"$&-~]+/g;
 const PERCENT = 0x25;
 
-/** How many characters a text may have read in whole passes before its nested escapes are undone in one go. */
+/** How many characters `decodeFully` may read, pass by pass, before it undoes nested escapes in one sweep. */
 const PASS_BUDGET = 65_536;
-/** Passes allowed after that, for what is left: escapes of non-ASCII characters. */
+/** How many more passes it then makes, for the escapes of non-ASCII characters that the sweep leaves. */
 const CLOSING_PASSES = 3;
 
 const ESCAPES = Array.from({ length: 256 }, (_, byte) => `%${byte.toString(16).padStart(2, '0')}`);
@@ -51,7 +54,10 @@ export function decodeNested(text: string, highest = 0xff): string {
   return bytes.toString('utf8', 0, length);
 }
 
-/** Pass by pass is the definition, but is quadratic on `%252525…`, so it only lasts as long as the budget. */
+/**
+ * A key is defined by decoding pass after pass until nothing changes. That takes quadratic time on `%252525…`, so
+ * once the budget is spent the nested escapes are undone in one sweep.
+ */
 function decodeFully(text: string): string {
   const wholePasses = 2 + Math.floor(PASS_BUDGET / text.length);
   let current = text;
@@ -78,10 +84,13 @@ function decodeOnce(text: string): string {
   return decoded + text.slice(copied);
 }
 
+/** The value of a character that `HEX_DIGIT` matches. */
 function digitValue(text: string, at: number): number {
   const code = text.charCodeAt(at);
   if (code < 0x80) return hexValue(code);
+  // Full-width characters are at a fixed distance from their ASCII twins.
   if (code >= 0xff00) return hexValue(code - 0xfee0);
+  // Unicode keeps each script's digits in order from zero, and one script's ten may directly follow another's.
   let zero = code;
   while (DECIMAL_DIGIT.test(String.fromCharCode(zero - 1))) zero--;
   return (code - zero) % 10;
@@ -115,7 +124,7 @@ function sequenceAt(bytes: readonly number[], at: number): { size: number; codeP
   const outOfRange =
     (lead === 0xe0 && second < 0xa0) || (lead === 0xf0 && second < 0x90) || (lead === 0xf4 && second > 0x8f);
   if (outOfRange) return { size: 1 };
-  const fullSize = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  const fullSize = sequenceSize(lead);
   let codePoint = lead & (0x7f >> fullSize);
   for (let size = 1; size < fullSize; size++) {
     if ((bytes[at + size] & 0xc0) !== 0x80) return { size };

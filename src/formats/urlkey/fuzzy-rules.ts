@@ -32,7 +32,7 @@ export class FuzzyRules {
     return new FuzzyRules(rules, warnings);
   }
 
-  /** Whether a key starts with any rule's prefix, which spares the others from becoming strings. */
+  /** Whether a key starts with any rule's prefix. Most do not, and then no string need be made for `apply`. */
   mayApply(key: Uint8Array, start: number, end: number): boolean {
     let node: PrefixNode | undefined = this.#prefixes;
     for (let at = start; node !== undefined && !node.endsPrefix && at < end; at++) node = node.next[key[at]];
@@ -77,7 +77,10 @@ function trieOf(prefixes: readonly string[]): PrefixNode {
   const root: PrefixNode = { endsPrefix: false, next: [] };
   for (const prefix of prefixes) {
     let node = root;
-    for (const byte of Buffer.from(prefix)) node = node.next[byte] ??= { endsPrefix: false, next: [] };
+    for (const byte of Buffer.from(prefix)) {
+      node.next[byte] ??= { endsPrefix: false, next: [] };
+      node = node.next[byte];
+    }
     node.endsPrefix = true;
   }
   return root;

@@ -19,7 +19,8 @@ const TRANSITIONAL = { transitionalProcessing: true };
 export function asciiHost(host: string): string | undefined {
   if (host.length > LONGEST_HOST) return undefined;
   const labels = host.split(DOTS);
-  if (labels.length === 2 && host.length === 1) return '.';
+  const isLoneDot = labels.length === 2 && host.length === 1;
+  if (isLoneDot) return '.';
   const rooted = labels.at(-1) === '';
   const encoded = (rooted ? labels.slice(0, -1) : labels).map(asciiLabel);
   if (encoded.some((label) => !label || label.length > LONGEST_LABEL)) return undefined;
@@ -29,6 +30,7 @@ export function asciiHost(host: string): string | undefined {
 function asciiLabel(label: string): string | undefined {
   if (!NOT_ASCII.test(label)) return label;
   if (label.length > LONGEST_UNMAPPED_LABEL || REFUSED.test(label)) return undefined;
+  // The hyphen keeps tr46 from decoding a label that starts with `xn--` once it is mapped.
   const mapped = tr46().toUnicode(`-${label}`, TRANSITIONAL).domain.slice(1);
   if (!NOT_ASCII.test(mapped)) return mapped;
   if (mapped.startsWith('xn--') || mixesDirections(mapped)) return undefined;

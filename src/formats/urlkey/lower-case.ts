@@ -1,5 +1,5 @@
 const LETTER = String.raw`(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}]`;
-/** Letters and digits, which one punctuation mark between two of a kind does not part. */
+/** A word as Java sees it: letters and digits, with single punctuation marks between two letters or two digits. */
 const WORD = new RegExp(String.raw`(?:${LETTER}(?:[\p{Pd}\p{Pc}"'.](?=${LETTER}))?|\p{N}(?:["',.](?=\p{N}))?)+`, 'gu');
 const LAST_CASED_IS_SIGMA = /Σ(?=\P{Cased}*$)/u;
 const CASED = /\p{Cased}/u;

@@ -3,7 +3,10 @@ import { Canonicaliser } from './canonicaliser.ts';
 import { cut } from './web-url.ts';
 
 const plain = new Canonicaliser();
+/** The start of a key, up to its path. It captures an IPv4 address or else the labels, and then a port. */
 const SERVER = /^(?:(\d+\.\d+\.\d+\.\d+)|([^/)]*)\))(:\d+)?(?=\/)/;
+/** The same for a key that has no path. The empty group stands for the address, so that the groups line up. */
+const SERVER_WITHOUT_PATH = /^()([^/)]*)\)(:\d+)?/;
 const MAY_HOLD_SESSION = /\?.*(?:sid|sessionid\w*|cftoken)=/i;
 /** pywb drops only ids of these lengths, and leaves the `&` before one that comes last. */
 const SESSION =
@@ -13,12 +16,12 @@ const SESSION =
 export function pywbKey(url: string): string {
   if (/^urn:/.test(url)) return url.replaceAll(' ', '%20');
   const key = MAY_HOLD_SESSION.test(url) ? keyWithSessions(url) : plain.keyOf(url);
-  return key
-    .replace(
-      SERVER,
-      (_, address?: string, host?: string, port = '') => `${host ?? address?.split('.').reverse()}${port})`,
-    )
-    .toLowerCase();
+  return key.replace(SERVER, pywbServer).toLowerCase();
+}
+
+/** pywb reverses an IPv4 address as it does a name, and puts the port before the `)`. */
+function pywbServer(_whole: string, address?: string, labels?: string, port = ''): string {
+  return `${labels ?? address?.split('.').reverse().join(',')}${port})`;
 }
 
 function keyWithSessions(url: string): string {
@@ -32,8 +35,9 @@ function keyWithSessions(url: string): string {
 
 /** A URL that has this key of ours, or of pywb's. It is only a guess for a key that is not a web URL's. */
 export function urlOfKey(key: string): string {
-  const [server, address, host, port = ''] = SERVER.exec(key) ?? /^()([^/)]*)\)(:\d+)?/.exec(key) ?? [];
+  const [server, address, host, port = ''] = SERVER.exec(key) ?? SERVER_WITHOUT_PATH.exec(key) ?? [];
   if (server === undefined) return key;
-  const [labels, ownPort] = cut(host ?? '', ':');
-  return `http://${address || labels.split(',').reverse().join('.')}${ownPort ? `:${ownPort}` : port}${key.slice(server.length)}`;
+  const [labels, pywbPort] = cut(host ?? '', ':');
+  const name = address || labels.split(',').reverse().join('.');
+  return `http://${name}${pywbPort ? `:${pywbPort}` : port}${key.slice(server.length)}`;
 }

@@ -1,7 +1,7 @@
 const SESSION_PARAMETER =
   /^(?:jsessionid=[0-9a-z]{10}|(?:sessionid|phpsessid|sid|aspsessionid[a-z]{8})=[0-9a-z]{16})[0-9a-z]*$/;
 const COLD_FUSION_SESSION = /(?:^|&)cfid=[0-9a-z]+&cftoken=[0-9a-z-]+/;
-const ASP_SESSION_SEGMENT = /\/\([0-9a-z]{24}\)(?=\/)/g;
+const ASP_SESSION_SEGMENT = /\/\([0-9a-z]{24}\)(?=\/)/;
 const JAVA_SESSION_SUFFIX = /;jsessionid=[0-9a-z]{32}$/;
 
 /** Whether a lower-case `name=value` is a session id. */
@@ -24,10 +24,12 @@ function withoutAspSegment(path: string): string {
   if (!path.includes('.aspx')) return path;
   const stretches = path.split('?');
   for (const [index, stretch] of stretches.entries()) {
-    ASP_SESSION_SEGMENT.lastIndex = 0;
     const found = ASP_SESSION_SEGMENT.exec(stretch);
-    if (found === null || !stretch.includes('.aspx', ASP_SESSION_SEGMENT.lastIndex + 2)) continue;
-    stretches[index] = stretch.slice(0, found.index) + stretch.slice(ASP_SESSION_SEGMENT.lastIndex);
+    if (found === null) continue;
+    const segmentEnd = found.index + found[0].length;
+    // The page's name has a slash and at least one character before its extension.
+    if (!stretch.includes('.aspx', segmentEnd + 2)) continue;
+    stretches[index] = stretch.slice(0, found.index) + stretch.slice(segmentEnd);
     break;
   }
   return stretches.join('?');

@@ -7,7 +7,7 @@ import { tidyUrl } from './tidy-url.ts';
 import { isHostName, parseWebUrl, trimControls, type WebUrl } from './web-url.ts';
 
 const HAS_SCHEME = /^[^/:]*:/;
-/** A name and a port, told from a scheme and a number (`tel:911`) by a dot, by a path, or by being an address. */
+/** A host and a port with no scheme. Unlike `tel:911`, it has a dot or a path, or is localhost or an IPv6 address. */
 const HOST_AND_PORT = /^(?:(?:localhost|\[[\da-f:.]+\]|[\w-]+\.[\w.-]*):\d{1,5}(?:[/?#]|$)|[\w-]+:\d{1,5}\/)/i;
 const DOTTED_QUAD = /^\d{1,3}(?:\.\d{1,3}){3}$/;
 const DEFAULT_PORTS: Readonly<Record<string, number>> = { http: 80, https: 443 };

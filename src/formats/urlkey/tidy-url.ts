@@ -15,9 +15,13 @@ const SERVER_SCHEMES = new Map([
   ['file', undefined],
 ]);
 
+// Each matches `#`, `%` and all that is not printable ASCII. A path adds `?`, and a parameter adds `&` and `=`.
 const UNSAFE_IN_HOST = /[^!"$&-~]+/g;
 const UNSAFE_IN_PATH = /[^!"$&->@-~]+/g;
 const UNSAFE_IN_PARAMETER = /[^!"$'-<>-~]+/g;
+
+/** A bracketed IPv6 address, or else everything before the first colon. */
+const HOST_BEFORE_PORT = /^\[[^\]]*\](?=:|$)|^[^:]*/;
 
 /** The key of a URL that has no SURT, such as `dns:` or one with a bad port: the URL itself, tidied. */
 export function tidyUrl(url: string): string {
@@ -29,7 +33,8 @@ export function tidyUrl(url: string): string {
   const { authority, path } = splitAuthority(scheme, hasServer ? hierarchy.replaceAll('\\', '/') : hierarchy);
   const server = authority === undefined ? '' : `//${canonicalServer(scheme, authority)}`;
   const parameters = canonicalQuery(query);
-  return `${scheme === 'https' ? 'http' : scheme}:${server}${canonicalPath(path, hasServer)}${parameters && `?${parameters}`}`;
+  const keyScheme = scheme === 'https' ? 'http' : scheme;
+  return `${keyScheme}:${server}${canonicalPath(path, hasServer)}${parameters && `?${parameters}`}`;
 }
 
 /** Quirk, twice-escaped scheme: a space in it becomes `%2520`. */
@@ -39,7 +44,9 @@ function canonicalScheme(name: string): string {
 }
 
 function splitAuthority(scheme: string, hierarchy: string): { authority?: string; path: string } {
-  const slashes = (SERVER_SCHEMES.has(scheme) && scheme !== 'file' ? /^\/*/ : /^\/\//).exec(hierarchy);
+  // Browsers accept any number of slashes before a server. Other schemes have an authority only after two.
+  const needsServer = SERVER_SCHEMES.has(scheme) && scheme !== 'file';
+  const slashes = (needsServer ? /^\/*/ : /^\/\//).exec(hierarchy);
   if (slashes === null) return { path: hierarchy };
   const [authority] = cut(hierarchy.slice(slashes[0].length), '/');
   return { authority, path: hierarchy.slice(slashes[0].length + authority.length) };
@@ -47,7 +54,7 @@ function splitAuthority(scheme: string, hierarchy: string): { authority?: string
 
 function canonicalServer(scheme: string, authority: string): string {
   const server = authority.slice(authority.lastIndexOf('@') + 1);
-  const host = /^\[[^\]]*\](?=:|$)|^[^:]*/.exec(server)?.[0] ?? '';
+  const host = HOST_BEFORE_PORT.exec(server)?.[0] ?? '';
   const port = server.slice(host.length);
   const isDefault = /^:\d+$/.test(port) && Number(port.slice(1)) === SERVER_SCHEMES.get(scheme);
   return canonicalHost(host, SERVER_SCHEMES.has(scheme)) + (isDefault ? '' : recode(port, UNSAFE_IN_HOST));
@@ -57,7 +64,8 @@ function canonicalHost(host: string, isDomain: boolean): string {
   const decoded = decodeNested(host);
   const address = ipv6Text(decoded) ?? lenientIpv4(decoded) ?? decoded;
   const name = address.replace(/\.+/g, '.').replace(/^\.|\.$/g, '');
-  return recode((isDomain && asciiHost(name)?.toLowerCase()) || name, UNSAFE_IN_HOST).replace(/^www\d*\./, '');
+  const asciiName = isDomain ? asciiHost(name)?.toLowerCase() : undefined;
+  return recode(asciiName || name, UNSAFE_IN_HOST).replace(/^www\d*\./, '');
 }
 
 function canonicalPath(path: string, hasServer: boolean): string {
