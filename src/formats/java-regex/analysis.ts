@@ -59,7 +59,7 @@ export function checkSupported(tree: Tree, captured: ReadonlySet<number> = new S
   }
 }
 
-/** Whether an empty round could change where a match ends, or a backreference. Plain `matches()` cannot tell. */
+/** The first loop that may try an empty round before a longer one. Java and our engines may end it differently. */
 function unorderedLoop(tree: Tree): Repeat | undefined {
   return nodesOf(tree)
     .filter(hasEmptyRounds)
@@ -72,8 +72,11 @@ export function checkLoops(tree: Tree): void {
   const referenced = new Set(nodes.flatMap((node) => (node.kind === 'reference' ? [node.number] : [])));
   for (const node of nodes) {
     const isReferenced = (): boolean => referenced.size > 0 && groupsIn(node).some((number) => referenced.has(number));
+    // Matching never goes back into these, so the first way that they find to match is the only one.
     const commits = node.kind === 'atomic' || (node.kind === 'look' && isReferenced());
-    const loop = commits ? unorderedLoop(node) : hasEmptyRounds(node) && isReferenced() && node;
+    let loop: Repeat | undefined;
+    if (commits) loop = unorderedLoop(node);
+    else if (hasEmptyRounds(node) && isReferenced()) loop = node;
     if (loop) throw refusal('Unsupported repetition of something that may be empty', loop.at);
   }
 }

@@ -1,6 +1,6 @@
 type Range = readonly [first: number, last: number];
 
-/** Code points as sorted ranges that do not touch. Both engines get these, so neither's idea of a class matters. */
+/** Code points as sorted ranges that do not touch. Both engines are given these, never named classes. */
 export type CharSet = readonly Range[];
 
 const LAST_CODE_POINT = 0x10ffff;
@@ -50,6 +50,7 @@ function textOf([first, last]: Range): string {
   return text;
 }
 
+// These are tables of facts about Unicode. They are filled on first use because they are slow to make.
 let scannedTexts: string[] | undefined;
 const resolved = new Map<string, CharSet>();
 
@@ -58,7 +59,7 @@ export function membersOf(body: string): CharSet {
   const known = resolved.get(body);
   if (known) return known;
   const runs = new RegExp(`([${body}]+)|[^${body}]+`, 'gv');
-  // Only properties, which have braces, reach beyond the line and paragraph separators.
+  // Only a class with a property, such as \p{L}, has members above U+2029 and needs all of Unicode scanned.
   if (body.includes('{')) scannedTexts ??= SCANNED.map(textOf);
   const ranges = SAMPLED.filter(([first]) => String.fromCodePoint(first).replace(runs, '$1'));
   for (const [i, text] of (scannedTexts ?? [textOf([0, 0x2029])]).entries()) {

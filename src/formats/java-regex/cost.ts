@@ -30,7 +30,10 @@ function isWordBoundary(tree: Tree): boolean {
 export function regExpWeight(tree: Tree, outerCopies = 1): number {
   // V8 unrolls small counts, to at most six copies in all.
   const copies = tree.kind === 'repeat' && tree.max > 1 ? Math.min(6, outerCopies * (copiesOf(tree) + 1)) : outerCopies;
-  if (tree.kind === 'set') return copies * (tree.set.length + ((tree.set.at(-1)?.[1] ?? 0) > 0xffff ? 15 : 0));
+  if (tree.kind === 'set') {
+    const needsSurrogates = (tree.set.at(-1)?.[1] ?? 0) > 0xffff;
+    return copies * (tree.set.length + (needsSurrogates ? 15 : 0));
+  }
   if (tree.kind === 'anchor') return copies * (isWordBoundary(tree) ? 2000 : 50);
   const own = tree.kind === 'sequence' ? 0 : 20 * copies;
   return own + sum(childrenOf(tree).map((child) => regExpWeight(child, copies)));
@@ -68,6 +71,7 @@ export function longestCheapValue(tree: Tree): number {
     const { ways, steps } = effort(tree, length);
     return ways + steps <= REGEXP_ADVANTAGE * size * length;
   };
-  // Short values must be cheap as well, which those of a?a?a?… are not.
-  return isCheap(4) ? ([2048, 512, 256, 128, 64].find(isCheap) ?? -1) : -1;
+  // A pattern such as a?a?a?… is costly even on short values, which a test of long ones alone would miss.
+  if (!isCheap(4)) return -1;
+  return [2048, 512, 256, 128, 64].find(isCheap) ?? -1;
 }

@@ -44,7 +44,8 @@ export function backtrackingSearcher(tree: Tree): Searcher {
   return (text, most) => {
     const matches: Match[] = [];
     for (const match of text.matchAll(program)) {
-      if (matches.push([match[0], ...names.map((name) => match.groups?.[name])]) === most) break;
+      matches.push([match[0], ...names.map((name) => match.groups?.[name])]);
+      if (matches.length === most) break;
     }
     return matches;
   };

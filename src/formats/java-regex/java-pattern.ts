@@ -37,11 +37,16 @@ const LONGEST_PATTERN = 32_768;
 const LARGEST_EXPANSION = 50_000;
 const HEAVIEST_REGEXP = 40_000;
 const CACHED_PATTERNS = 16;
+const EVERY_TEXT = /^/;
 
-/** Characters times pattern size that the linear engine gets through in some 20 ms at its worst. */
+/**
+ * The watchdog is costly to start, so work below this many steps runs without it. A step is one character of the text
+ * against one element of the pattern, and this many take the linear engine about 20 ms at worst.
+ */
 const UNWATCHED_STEPS = 100_000;
 const UNWATCHED_MS = 10;
 
+/** A client sends the same filter with each page, and compiling is slow. A pattern depends on its source alone. */
 const cache = new Map<string, JavaPattern>();
 
 /** Throws SyntaxError for a pattern that Java refuses, that is too large or that we cannot match as Java does. */
@@ -68,7 +73,7 @@ class CompiledPattern implements JavaPattern {
   readonly #size: number;
   readonly #fitsRegExp: boolean;
   readonly #longestCheapValue: number = -1;
-  /** Finds something in the texts that the linear engine cannot take. */
+  /** Matches the texts for which the linear engine would not give Java's answer. */
   readonly #beyondLinear: RegExp | undefined;
   readonly #backtracking: { test?: Tester; search?: Searcher } = {};
   #linear: { test?: Tester; search?: Searcher } = {};
@@ -86,10 +91,12 @@ class CompiledPattern implements JavaPattern {
     this.#fitsRegExp = regExpWeight(tree) <= HEAVIEST_REGEXP;
     if (needsBacktracking(tree)) {
       if (!this.#fitsRegExp) throw new SyntaxError('Pattern too large for one that needs backtracking');
-      this.#beyondLinear = /^/;
+      this.#beyondLinear = EVERY_TEXT;
       return;
     }
-    const exceptions = new Set(nodesOf(tree).flatMap((node) => (node.kind === 'anchor' && node.unless) || []));
+    const exceptions = new Set(
+      nodesOf(tree).flatMap((node) => (node.kind === 'anchor' && node.unless ? [node.unless] : [])),
+    );
     if (exceptions.size > 0) this.#beyondLinear = new RegExp([...exceptions].join('|'));
     if (this.#fitsRegExp) this.#longestCheapValue = longestCheapValue(tree);
   }

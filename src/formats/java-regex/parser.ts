@@ -4,7 +4,23 @@ import { lineEnds, property, shorthand } from './named-classes.ts';
 import { anchor, refusal, type Tree } from './tree.ts';
 
 const DEEPEST_NESTING = 50;
-const CONTROLS: Readonly<Record<string, number>> = { a: 7, t: 9, n: 10, f: 12, r: 13, e: 27 };
+const CONTROLS: Readonly<Record<string, number>> = { a: 7, t: 9, n: 10, v: 11, f: 12, r: 13, e: 27 };
+
+// The pieces of syntax that are too long to read where they are used. Each is tried at the parser's position.
+/** The start of any atom but a character or a named class. It matches the empty text before a `{`. */
+const SPECIAL_ATOM = /[(.[*+?^$]|(?=\{)|\\(?:b\{g\}|[AzZbBRGXk1-9])/y;
+/** Captures the bounds of `{n}`, `{n,}` or `{n,m}`. It also matches a stray `{`, which is then refused. */
+const QUANTIFIER = /[*+?]|\{(\d+)(?:,(\d*))?\}|\{/y;
+/** What may follow `(`: the sign of a lookaround or an atomic group, a name, or flags to set and to clear. */
+const GROUP_OPENING = /\?(?:(<?[=!]|>)|<([A-Za-z][A-Za-z\d]*)>|([imsxudU]*)(?:-([imsxudU]*))?([:)]))/y;
+/** Captures the letter of a shorthand such as `\d`, or else `p` or `P` and a name with or without braces. */
+const NAMED_CLASS = /\\(?:([dswhvDSWHV])|([pP])(?:\{([^}]*)\}|(.)))/y;
+const SURROGATE_PAIR_ESCAPE = /u([dD][89abAB][\da-fA-F]{2})\\u([dD][c-fC-F][\da-fA-F]{2})/y;
+const HEX_ESCAPE = /x[\da-fA-F]{2}|u[\da-fA-F]{4}|x\{0*(?:10[\da-fA-F]{4}|[\da-fA-F]{1,5})\}/y;
+const OCTAL_ESCAPE = /0(?:[0-3][0-7]{2}|[0-7]{1,2})/y;
+/** What the flag `x` ignores. With the flag `d` too, only a line feed ends a comment. */
+const SPACE_OR_COMMENT = /[ \t-\r]+|#(?:(?!\x85).)*/y;
+const SPACE_OR_UNIX_COMMENT = /[ \t-\r]+|#[^\n]*/y;
 
 /** Reads the syntax of java.util.regex.Pattern. Throws SyntaxError. */
 export function parse(source: string): Tree {
@@ -13,6 +29,13 @@ export function parse(source: string): Tree {
 
 function single(code: number): Tree {
   return { kind: 'set', set: [[code, code]] };
+}
+
+/** The fewest and the most rounds that a match of `QUANTIFIER` allows. */
+function boundsOf([sign, least, most]: RegExpExecArray): { min: number; max: number } {
+  if (sign === '?') return { min: 0, max: 1 };
+  if (least === undefined) return { min: sign === '+' ? 1 : 0, max: Infinity };
+  return { min: Number(least), max: most === '' ? Infinity : Number(most ?? least) };
 }
 
 class Parser {
@@ -52,7 +75,7 @@ class Parser {
   /** Gives undefined for `(?flags)`, which takes no quantifier. */
   #atom(): Tree | undefined {
     const at = this.#at;
-    const sign = this.#take(/[(.[*+?^$]|(?=\{)|\\(?:b\{g\}|[AzZbBRGXk1-9])/y)?.[0];
+    const sign = this.#take(SPECIAL_ATOM)?.[0];
     switch (sign) {
       case undefined: {
         const set = this.#namedClass();
@@ -82,12 +105,12 @@ class Parser {
   }
 
   #repeated(body: Tree): Tree {
-    const count = this.#take(/[*+?]|\{(\d+)(?:,(\d*))?\}|\{/y);
-    if (!count) return body;
-    const { 0: sign, 1: least = sign === '+' ? '1' : '0', 2: most, index: at } = count;
-    const min = Number(least);
-    const max = sign === '?' ? 1 : Number((most ?? count[1]) || Infinity);
-    if (sign === '{' || min > max || (max === Infinity ? min : max) >= 2 ** 31) throw refusal('Bad repetition', at);
+    const quantifier = this.#take(QUANTIFIER);
+    if (!quantifier) return body;
+    const at = quantifier.index;
+    const { min, max } = boundsOf(quantifier);
+    const largestCount = max === Infinity ? min : max;
+    if (quantifier[0] === '{' || min > max || largestCount >= 2 ** 31) throw refusal('Bad repetition', at);
     const mode = this.#take(/[?+]/y)?.[0];
     if (mode !== '+') return { kind: 'repeat', body, min, max, lazy: mode === '?', at };
     // A possessive quantifier goes back on neither the number of rounds nor any one round.
@@ -97,7 +120,7 @@ class Parser {
 
   #group(at: number): Tree | undefined {
     const outerFlags = this.#flags;
-    const opening = this.#take(/\?(?:(<?[=!]|>)|<([A-Za-z][A-Za-z\d]*)>|([imsxudU]*)(?:-([imsxudU]*))?([:)]))/y);
+    const opening = this.#take(GROUP_OPENING);
     if (!opening && this.#take(/\?/y)) throw refusal('Unknown or unsupported kind of group, flag or group name', at);
     const [, sign, name, on, off = '', ending] = opening ?? [];
     if (ending) {
@@ -156,7 +179,7 @@ class Parser {
   }
 
   #namedClass(): CharSet | undefined {
-    const found = this.#take(/\\(?:([dswhvDSWHV])|([pP])(?:\{([^}]*)\}|(.)))/y);
+    const found = this.#take(NAMED_CLASS);
     if (!found) return undefined;
     const [, letter, sign, name = found[4]] = found;
     if (letter) return shorthand(letter, this.#flags);
@@ -170,15 +193,15 @@ class Parser {
     if (this.#atEnd()) throw refusal('Unexpected end', this.#at);
     const at = this.#at;
     if (!this.#take(/\\/y)) return this.#codePoint();
-    const pair = this.#takeHere(/u([dD][89abAB][\da-fA-F]{2})\\u([dD][c-fC-F][\da-fA-F]{2})/y);
+    const pair = this.#takeHere(SURROGATE_PAIR_ESCAPE);
     if (pair) return 0x10000 + ((Number(`0x${pair[1]}`) & 0x3ff) << 10) + (Number(`0x${pair[2]}`) & 0x3ff);
-    const hex = this.#takeHere(/x[\da-fA-F]{2}|u[\da-fA-F]{4}|x\{0*(?:10[\da-fA-F]{4}|[\da-fA-F]{1,5})\}/y);
+    const hex = this.#takeHere(HEX_ESCAPE);
     if (hex) return Number.parseInt(hex[0].replace(/[xu{}]/g, ''), 16);
-    const octal = this.#takeHere(/0(?:[0-3][0-7]{2}|[0-7]{1,2})/y);
+    const octal = this.#takeHere(OCTAL_ESCAPE);
     if (octal) return Number.parseInt(octal[0], 8);
     if (this.#takeHere(/c(?=.)/sy)) return this.#codePoint() ^ 0x40;
     const control = this.#takeHere(/[atnvfre]/y);
-    if (control) return CONTROLS[control[0]] ?? 11;
+    if (control) return CONTROLS[control[0]];
     const unknown = this.#takeHere(/[A-Za-z\d]|$/y);
     if (unknown) throw refusal(`Bad or unsupported escape \\${unknown[0]}`, at);
     return this.#codePoint();
@@ -199,24 +222,30 @@ class Parser {
 
   /** Passes over \Q and \E, and under the flag `x` over spaces and comments, then says whether anything is left. */
   #atEnd(): boolean {
-    for (;;) {
-      if (this.#source[this.#at] === '\\' && this.#takeHere(this.#quoting ? /\\E/y : /\\Q/y))
-        this.#quoting = !this.#quoting;
-      else if (this.#quoting || !this.#flags.includes('x')) break;
-      else if (!this.#takeHere(this.#flags.includes('d') ? /[ \t-\r]+|#[^\n]*/y : /[ \t-\r]+|#(?:(?!\x85).)*/y)) break;
-    }
+    while (this.#skipQuoteMark() || this.#skipSpaceOrComment());
     return this.#at >= this.#source.length;
   }
 
-  /** Consumes the next piece of syntax if it has this form. Quoted text is never syntax. */
-  #take(form: RegExp): RegExpExecArray | null {
-    return this.#atEnd() || this.#quoting ? null : this.#takeHere(form);
+  #skipQuoteMark(): boolean {
+    if (this.#source[this.#at] !== '\\' || !this.#takeHere(this.#quoting ? /\\E/y : /\\Q/y)) return false;
+    this.#quoting = !this.#quoting;
+    return true;
   }
 
-  #takeHere(form: RegExp): RegExpExecArray | null {
-    form.lastIndex = this.#at;
-    const found = form.exec(this.#source);
-    if (found) this.#at = form.lastIndex;
+  #skipSpaceOrComment(): boolean {
+    if (this.#quoting || !this.#flags.includes('x')) return false;
+    return this.#takeHere(this.#flags.includes('d') ? SPACE_OR_UNIX_COMMENT : SPACE_OR_COMMENT) !== null;
+  }
+
+  /** Consumes the next piece of syntax if it matches. Quoted text is never syntax. */
+  #take(syntax: RegExp): RegExpExecArray | null {
+    return this.#atEnd() || this.#quoting ? null : this.#takeHere(syntax);
+  }
+
+  #takeHere(syntax: RegExp): RegExpExecArray | null {
+    syntax.lastIndex = this.#at;
+    const found = syntax.exec(this.#source);
+    if (found) this.#at = syntax.lastIndex;
     return found;
   }
 }

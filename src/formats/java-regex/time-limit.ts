@@ -2,10 +2,14 @@ import { readFileSync } from 'node:fs';
 import { type Context, createContext, Script } from 'node:vm';
 import { messageOf } from '../../base/errors.ts';
 
-/** The timeout counts wall time, so a thread that was kept waiting for a core gets further, longer attempts. */
-const ATTEMPTS = [1, 2, 4, 8];
+/**
+ * The timeout of each attempt, as a multiple of the limit. Timeouts count wall time, so a thread that was only kept
+ * waiting for a core is given another, longer attempt.
+ */
+const TIMEOUT_MULTIPLES = [1, 2, 4, 8];
 
 const callWork = new Script('work()');
+/** Node can time out only a script in a context. This one holds the work during a call, and nothing between calls. */
 let context: Context | undefined;
 
 /** CPU time in milliseconds: this thread's on Linux, and elsewhere that of the whole process. */
@@ -31,10 +35,10 @@ export function withinTimeLimit<T>(
 ): { value: T } | undefined {
   context ??= createContext();
   const start = clock();
-  for (const stretch of ATTEMPTS) {
+  for (const multiple of TIMEOUT_MULTIPLES) {
     context.work = work;
     try {
-      return { value: callWork.runInContext(context, { timeout: limitMs * stretch, displayErrors: false }) };
+      return { value: callWork.runInContext(context, { timeout: limitMs * multiple, displayErrors: false }) };
     } catch (error) {
       // V8 reports a RegExp that overflows the stack while being compiled as a SyntaxError.
       const overflowed = error instanceof RangeError || messageOf(error).startsWith('Invalid regular expression');

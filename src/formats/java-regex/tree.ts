@@ -40,7 +40,8 @@ function wordBoundary(sign: string, flags: string): Anchor {
   const [before, after] = flags.includes('U')
     ? [`[${UNICODE_WORD}]`, `[${UNICODE_WORD}]`]
     : ['_|[\\p{L}\\p{Nd}]\\p{Mn}*', '[_\\p{L}\\p{Nd}]|\\p{Mn}(?<=[\\p{L}\\p{Nd}]\\p{Mn}+)'];
-  const [inWord, outside] = sign === '\\b' ? '!=' : '=!';
+  // At a boundary, a word's character is followed by none, and anything else is followed by one. \B is the reverse.
+  const [inWord, outside] = sign === '\\b' ? ['!', '='] : ['=', '!'];
   const exact = `(?:(?<=${before})(?${inWord}${after})|(?<!${before})(?${outside}${after}))`;
   return { kind: 'anchor', exact, linear: sign, unless: '[^\\0-\\x7f]' };
 }

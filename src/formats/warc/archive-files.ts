@@ -10,18 +10,20 @@ import { badBody, messageOf, type SpinifexError } from '../../base/errors.ts';
 import { isGzip } from './gzip-member.ts';
 
 export const ARCHIVE_NAME = /\.(?:w?arc(?:\.gz)?|wacz)$/i;
+/** A WARC or an ARC in any folder of a zip. Names that start with a dot, as macOS's side files do, are left out. */
+const ARCHIVE_IN_ZIP = /(?:^|\/)[^/.][^/]*\.w?arc(?:\.gz)?$/i;
 const READ_SIZE = 8 * 1024 * 1024;
 
 /** How index lines name their files. */
 export interface Naming {
   /** Names are paths from this folder. Without it they have no folder. */
   readonly relativeTo?: string;
-  /** Whether a WACZ's records are placed in the WACZ itself, rather than in the WARCs that it unpacks to. */
+  /** Whether lines give a WACZ's own name and offsets in it, rather than those of the WARCs that it unpacks to. */
   readonly inWacz?: boolean;
 }
 
 export interface Archive {
-  /** For messages. */
+  /** What to call it in messages. */
   readonly label: string;
   readonly filename: string;
   /** Where in that file it starts. */
@@ -29,7 +31,7 @@ export interface Archive {
   readonly chunks: AsyncIterable<Buffer>;
 }
 
-/** Goes by content, since files get renamed. Undefined for anything else, such as an index or a pipe. */
+/** Tells a WARC or ARC from a zip by content, since files get renamed. Undefined for an index, a pipe or the like. */
 export async function kindOf(path: string): Promise<'archive' | 'zip' | undefined> {
   if (!(await stat(path)).isFile()) return undefined;
   const file = await open(path);
@@ -93,7 +95,7 @@ async function* warcsInZip(path: string): AsyncGenerator<{ zip: ZipFile; entry: 
   try {
     const entries: Entry[] = [];
     zip.on('entry', (entry: Entry) => {
-      if (/(?:^|\/)[^/.][^/]*\.w?arc(?:\.gz)?$/i.test(entry.fileName) && entry.compressedSize > 0) entries.push(entry);
+      if (ARCHIVE_IN_ZIP.test(entry.fileName) && entry.compressedSize > 0) entries.push(entry);
       zip.readEntry();
     });
     const listed = once(zip, 'end');

@@ -10,8 +10,8 @@ const TRAILER_SIZE = 8;
 const LONGEST_HEADER = 1024 * 1024;
 const LARGEST_AT_ONCE = 32 * 1024 * 1024;
 const FEED_SIZE = 128 * 1024;
-/** How far to go before guessing again where that found nothing, as it never will if line ends part the members. */
-const REST_LENGTH = 256 * 1024;
+/** How many bytes to read before guessing again after finding no runs. Padding between members defeats every guess. */
+const PAUSE_AFTER_NO_RUNS = 256 * 1024;
 
 export function isGzip(bytes: Buffer): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
@@ -22,20 +22,26 @@ function headerEnd(bytes: Buffer): number {
     throw new Damage('no whole gzip member starts there');
   const flags = bytes[3];
   let at = HEADER_SIZE + (flags & Flag.extra ? 2 + bytes.readUInt16LE(HEADER_SIZE) : 0);
-  for (const flag of [Flag.name, Flag.comment]) if (flags & flag) at = bytes.indexOf(0, at) + 1 || bytes.length;
+  for (const flag of [Flag.name, Flag.comment]) {
+    if (!(flags & flag)) continue;
+    const terminator = bytes.indexOf(0, at);
+    at = terminator < 0 ? bytes.length : terminator + 1;
+  }
   return at + (flags & Flag.headerCrc ? 2 : 0);
 }
 
 /** Each member's offset and content. Once that has been read, the file's position is the member's end. */
 export async function* gzipMembers(file: Input): AsyncGenerator<{ offset: number; input: Input }> {
-  for (let guessedTo = -1; await file.skipBlanks(); ) {
-    // What a guess has not served is read one member at a time, which also finds what is wrong with it.
+  let guessedTo = -1;
+  while (await file.skipBlanks()) {
+    // Where the last guess failed or stopped, members are read one at a time. That also reports any damage exactly.
     if (file.position <= guessedTo) {
       yield { offset: file.position, input: new Input(gzipMember(file)) };
       continue;
     }
     const runs = guessRuns(await file.peek(1));
-    guessedTo = file.position + (runs.reduce((length, { bytes }) => length + bytes.length, 0) || REST_LENGTH);
+    const guessedLength = runs.reduce((length, { bytes }) => length + bytes.length, 0);
+    guessedTo = file.position + (guessedLength || PAUSE_AFTER_NO_RUNS);
     for (const [index, inflating] of runs.map(inflateRun).entries()) {
       const contents = await inflating;
       if (!contents) break;
@@ -49,9 +55,10 @@ export async function* gzipMembers(file: Input): AsyncGenerator<{ offset: number
 
 /** What the next member holds. */
 export async function* gzipMember(input: Input): AsyncGenerator<Buffer> {
-  // Looking further ahead than is needed would join, and so copy, each of the file's chunks.
+  // The header is nearly always in the bytes at hand. Peeking further every time would copy the file's chunks.
   const held = await input.peek(HEADER_SIZE + 2);
-  input.take(headerEnd(headerEnd(held) < held.length ? held : await input.peek(LONGEST_HEADER)));
+  const withHeader = headerEnd(held) < held.length ? held : await input.peek(LONGEST_HEADER);
+  input.take(headerEnd(withHeader));
   const whole = inflateAtOnce(await input.peek(1));
   if (whole) input.take(whole.engine.bytesWritten);
   let crc = 0;
@@ -84,9 +91,13 @@ async function* inflateSlowly(input: Input): AsyncGenerator<Buffer> {
         inflater
           .removeAllListeners('error')
           .on('error', (error) => reject(new Damage(`its gzip is damaged: ${messageOf(error)}`)));
-        inflater.write(feed, (error) => error || setImmediate(resolve));
+        inflater.write(feed, (error) => {
+          if (!error) setImmediate(resolve);
+        });
       });
-      isOver = input.take(inflater.bytesWritten - before).length < feed.length;
+      // zlib stops taking bytes at the end of the member.
+      const used = input.take(inflater.bytesWritten - before);
+      isOver = used.length < feed.length;
       yield* made.splice(0);
     }
   } finally {

@@ -8,7 +8,7 @@ import { gunzip } from 'node:zlib';
 
 const MAGIC = Buffer.from([0x1f, 0x8b, 8]);
 const RUN_LENGTH = 256 * 1024;
-/** The most that is inflated ahead. A larger size is a false guess, or else fails its run. */
+/** The most bytes that are inflated ahead. A larger size is taken for a false guess: if it was true, its run fails. */
 const MOST_AHEAD = 32 * 1024 * 1024;
 
 export interface Run {
@@ -21,7 +21,9 @@ export interface Run {
 export function guessRuns(bytes: Buffer): Run[] {
   const runs: Run[] = [];
   let members: { length: number; size: number }[] = [];
-  let [runStart, start, ahead] = [0, 0, 0];
+  let runStart = 0;
+  let start = 0;
+  let ahead = 0;
   for (let end = bytes.indexOf(MAGIC, 4); end >= 0; end = bytes.indexOf(MAGIC, end + 1)) {
     const size = bytes.readUInt32LE(end - 4);
     if (size > MOST_AHEAD) continue;
@@ -31,7 +33,8 @@ export function guessRuns(bytes: Buffer): Run[] {
     start = end;
     if (end - runStart < RUN_LENGTH) continue;
     runs.push({ bytes: bytes.subarray(runStart, end), members });
-    [runStart, members] = [end, []];
+    runStart = end;
+    members = [];
   }
   return members.length > 0 ? [...runs, { bytes: bytes.subarray(runStart, start), members }] : runs;
 }

@@ -21,12 +21,13 @@ export class Headers {
     for (const line of lines) {
       const last = this.fields.at(-1);
       const colon = line.indexOf(':');
-      if (last && (line[0] === ' ' || line[0] === '\t')) last[1] += ` ${line.trim()}`;
+      const isContinuation = line[0] === ' ' || line[0] === '\t';
+      if (last && isContinuation) last[1] += ` ${line.trim()}`;
       else if (colon > 0) this.fields.push([line.slice(0, colon).trim(), line.slice(colon + 1).trim()]);
     }
   }
 
-  /** `name` is in lower case. */
+  /** Every value of a field. Here and in `get`, `name` must be in lower case. */
   all(name: string): string[] {
     return this.fields
       .filter(([own]) => own.length === name.length && own.toLowerCase() === name)

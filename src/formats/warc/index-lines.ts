@@ -19,19 +19,18 @@ function column(value: string | number): string {
   return String(value).replace(/[\0- \x7f]/g, (blank) => percentEscape(blank.charCodeAt(0))) || '-';
 }
 
-/** The key is pywb's, so that sorted lines serve it as they are. A server makes its own. */
-export function lineOf(
-  entry: Entry,
-  { filename, start }: Pick<Archive, 'filename' | 'start'>,
-  format: LineFormat,
-): string {
+/** The line has pywb's key, so that pywb can use a sorted file of them. Our server ignores it and makes its own. */
+function lineOf(entry: Entry, { filename, start }: Pick<Archive, 'filename' | 'start'>, format: LineFormat): string {
   const { url, mime, digest, redirect, robotflags, length } = entry;
   const offset = start + entry.offset;
   const request = entry.request?.method === 'GET' ? undefined : entry.request;
-  const lead = `${column(pywbKey(urlWithRequest(url, request?.method, request?.requestBody)))} ${formatTimestamp(entry.timestamp)}`;
+  const key = pywbKey(urlWithRequest(url, request?.method, request?.requestBody));
+  const lead = `${column(key)} ${formatTimestamp(entry.timestamp)}`;
   const status = entry.status || '';
-  if (format === 'cdx')
-    return `${lead} ${[url, mime, status, digest, redirect, robotflags, length, offset, filename].map(column).join(' ')}\n`;
+  if (format === 'cdx') {
+    const columns = [url, mime, status, digest, redirect, robotflags, length, offset, filename];
+    return `${lead} ${columns.map(column).join(' ')}\n`;
+  }
   const members = {
     url,
     mime,

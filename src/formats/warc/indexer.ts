@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
 import { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import { escapeInvalidUtf8 } from '../../base/bytes/utf8.ts';
 import { badBody, quote } from '../../base/errors.ts';
@@ -26,69 +26,79 @@ export interface Entry {
   readonly request?: CapturedRequest;
 }
 
-interface Seen {
+type CaptureFields = Omit<Entry, 'offset' | 'length'>;
+
+/** A record, with the capture or the request that it holds, if any. */
+interface Examined {
   readonly record: ArchiveRecord;
-  readonly capture?: Omit<Entry, 'offset' | 'length'>;
+  readonly capture?: CaptureFields;
   readonly request?: CapturedRequest;
 }
 
-type Placed = Seen & Pick<Entry, 'offset' | 'length'>;
+type Located = Examined & Pick<Entry, 'offset' | 'length'>;
 
 const CAPTURE_TYPES = ['response', 'revisit', 'resource', 'metadata', 'conversion'];
-/** What a crawler notes about a capture has its URL and its time, and must not be replayed in its place. */
+/** A crawler's notes on a capture share its URL and time. If indexed, they could be replayed instead of it. */
 const CRAWL_NOTES = /^(?:application\/warc-fields|text\/anvl)/;
 
 /**
  * The captures in a WARC or ARC file. At a damaged record it fails, having given those before it.
- * One that only misstates its length, within a sound gzip member, has a known place and is just reported.
+ * A record that only misstates its length is reported and indexed, if its gzip member shows where it ends.
  */
 export async function* indexArchive(
   name: string,
   chunks: AsyncIterable<Buffer>,
   onFlaw: (message: string) => void,
 ): AsyncGenerator<Entry> {
-  // A request comes just before or just after its response.
-  let held: Placed | undefined;
-  const entryOf = ({ capture, offset, length }: Placed, request?: CapturedRequest): Entry[] =>
-    capture ? [Object.assign(capture, { offset, length, request })] : [];
+  // A request comes just before or just after its response, so each record is held until the next has been read.
+  let held: Located | undefined;
   try {
     for await (const next of recordsIn(name, new Input(chunks), onFlaw)) {
-      const isPair = held && arePaired(held, next);
-      const entries = held
-        ? [...entryOf(held, isPair ? next.request : undefined), ...(isPair ? entryOf(next, held.request) : [])]
-        : [];
-      held = isPair ? undefined : next;
-      for (const entry of entries) yield entry;
+      const previous = held;
+      held = next;
+      if (!previous) continue;
+      if (arePaired(previous, next)) {
+        held = undefined;
+        const [response, { request }] = previous.request ? [next, previous] : [previous, next];
+        if (response.capture) yield entryOf(response, response.capture, request);
+      } else if (previous.capture) {
+        yield entryOf(previous, previous.capture);
+      }
     }
   } catch (error) {
-    if (held) yield* entryOf(held);
+    if (held?.capture) yield entryOf(held, held.capture);
     throw error;
   }
-  if (held) yield* entryOf(held);
+  if (held?.capture) yield entryOf(held, held.capture);
 }
 
-function arePaired(first: Seen, second: Seen): boolean {
+function entryOf({ offset, length }: Located, capture: CaptureFields, request?: CapturedRequest): Entry {
+  return Object.assign(capture, { offset, length, request });
+}
+
+/** Whether one of two neighbours is the request for the other. If either links to any record, it must be to these. */
+function arePaired(first: Examined, second: Examined): boolean {
   if (first.record.url !== second.record.url || Boolean(first.request) === Boolean(second.request)) return false;
-  const [ids, links] = ['warc-record-id', 'warc-concurrent-to'].map((name) =>
-    [first, second].flatMap(({ record }) => record.headers.all(name)),
-  );
+  const valuesOf = (name: string): string[] => [...first.record.headers.all(name), ...second.record.headers.all(name)];
+  const ids = valuesOf('warc-record-id');
+  const links = valuesOf('warc-concurrent-to');
   return links.length === 0 || links.some((link) => ids.includes(link));
 }
 
-async function* recordsIn(name: string, file: Input, onFlaw: (message: string) => void): AsyncGenerator<Placed> {
+async function* recordsIn(name: string, file: Input, onFlaw: (message: string) => void): AsyncGenerator<Located> {
   let offset = 0;
   const report = (problem: string): string => `The record at offset ${offset} of ${name} is damaged: ${problem}`;
   try {
     const isCompressed = isGzip(await file.peek(2));
-    for await (const place of isCompressed ? gzipMembers(file) : recordStarts(file)) {
-      const { input } = place;
-      offset = place.offset;
+    for await (const start of isCompressed ? gzipMembers(file) : recordStarts(file)) {
+      const { input } = start;
+      offset = start.offset;
       if (isCompressed && !(await input.skipBlanks())) continue;
-      const seen = await examine(await readRecord(input), input);
-      const isShort = input.position < seen.record.end;
+      const examined = await examine(await readRecord(input), input);
+      const isShort = input.position < examined.record.end;
       if (isShort && !isCompressed) throw new Damage('it is cut short');
       if (isShort || (isCompressed && (await skipSurplus(input)))) onFlaw(report('its length is wrong'));
-      const { record, capture, request } = seen;
+      const { record, capture, request } = examined;
       yield { record, capture, request, offset, length: file.position - offset };
     }
   } catch (error) {
@@ -103,55 +113,61 @@ async function* recordStarts(file: Input): AsyncGenerator<{ offset: number; inpu
   while (await file.skipBlanks()) yield { offset: file.position, input: file };
 }
 
-/** Gives whether a member went on after its record. */
+/** Reads to the end of a gzip member, and gives whether it held anything more than its record. */
 async function skipSurplus(member: Input): Promise<boolean> {
   if (!(await member.skipBlanks())) return false;
-  if (
-    await readRecord(member).then(
-      () => true,
-      () => false,
-    )
-  ) {
+  const anotherRecord = await readRecord(member).catch(() => undefined);
+  if (anotherRecord) {
     throw new Damage('its gzip member holds several records, so they have no offsets. Compress each by itself');
   }
   for await (const _ of member.stream(Infinity));
   return true;
 }
 
-/** Takes the payload, keeping only what is needed of it. */
-async function examine(record: ArchiveRecord, input: Input): Promise<Seen> {
-  const { type, url, http, contentType, headers } = record;
-  const isCapture = CAPTURE_TYPES.includes(type) && url !== '' && !CRAWL_NOTES.test(contentType);
-  const method = type === 'request' ? /^[a-z]+/i.exec(http?.firstLine ?? '')?.[0].toUpperCase() : undefined;
-  const mime =
-    type === 'revisit'
-      ? 'warc/revisit'
-      : (http && !record.isArc ? (http.get('content-type') ?? '') : contentType).split(/[; ]/, 1)[0] || 'unk';
-  const givenDigest = headers.get('warc-payload-digest')?.replace(/^sha1:/i, '');
-  const hash = isCapture && !givenDigest && type !== 'revisit' ? createHash('sha1') : undefined;
-  const hasBody = (method === 'POST' || method === 'PUT') && Number(http?.get('content-length')) > 0;
-  const wanted = hasBody ? LARGEST_REQUEST : isCapture && /html/i.test(mime) ? PAGE_START : 0;
+function mediaTypeOf({ type, http, isArc, contentType }: ArchiveRecord): string {
+  if (type === 'revisit') return 'warc/revisit';
+  const declared = http && !isArc ? (http.get('content-type') ?? '') : contentType;
+  return declared.split(/[; ]/, 1)[0] || 'unk';
+}
 
+/** Reads all of a record's payload into the hash, if there is one, and gives its first `keep` bytes. */
+async function readPayload(record: ArchiveRecord, input: Input, keep: number, hash?: Hash): Promise<Buffer> {
   const kept: Buffer[] = [];
-  let room = wanted;
+  let room = keep;
   for await (const chunk of input.stream(record.end - input.position)) {
     hash?.update(chunk);
     if (room > 0) kept.push(chunk.subarray(0, room));
     room -= chunk.length;
   }
-  const start = kept.length === 1 ? kept[0] : Buffer.concat(kept);
-  if (method)
-    return {
-      record,
-      request: { method, requestBody: bodyAsQuery(http?.get('content-type') ?? '', start) || undefined },
-    };
+  return kept.length === 1 ? kept[0] : Buffer.concat(kept);
+}
+
+async function readRequest(method: string, record: ArchiveRecord, input: Input): Promise<CapturedRequest> {
+  const { http } = record;
+  const hasBody = (method === 'POST' || method === 'PUT') && Number(http?.get('content-length')) > 0;
+  const body = await readPayload(record, input, hasBody ? LARGEST_REQUEST : 0);
+  return { method, requestBody: bodyAsQuery(http?.get('content-type') ?? '', body) || undefined };
+}
+
+/** Reads a record's payload, and works out what the index needs to know of the record. */
+async function examine(record: ArchiveRecord, input: Input): Promise<Examined> {
+  const { type, url, http, contentType, headers } = record;
+  const method = type === 'request' ? /^[a-z]+/i.exec(http?.firstLine ?? '')?.[0].toUpperCase() : undefined;
+  if (method) return { record, request: await readRequest(method, record, input) };
+
+  const isCapture = CAPTURE_TYPES.includes(type) && url !== '' && !CRAWL_NOTES.test(contentType);
+  const mime = mediaTypeOf(record);
+  const isPage = isCapture && /html/i.test(mime);
+  const givenDigest = headers.get('warc-payload-digest')?.replace(/^sha1:/i, '');
+  const hash = isCapture && !givenDigest && type !== 'revisit' ? createHash('sha1') : undefined;
+  const start = await readPayload(record, input, isPage ? PAGE_START : 0, hash);
   if (!isCapture) return { record };
 
   const timestamp = parseCaptureTimestamp(record.date);
   if (timestamp === undefined) throw new Damage(`its date is ${quote(record.date)}`);
   const status = statusOf(record);
   const location = status >= 300 && status < 400 ? (http?.get('location') ?? '') : '';
-  const robotflags = robotFlags(http, wanted > 0 ? await decodedStart(start, http) : undefined);
+  const robotflags = robotFlags(http, isPage ? await decodedStart(start, http) : undefined);
   const redirect = escapeInvalidUtf8(Buffer.from(location, 'latin1')).toString();
   return {
     record,
@@ -167,6 +183,7 @@ async function examine(record: ArchiveRecord, input: Input): Promise<Seen> {
   };
 }
 
+/** Scratch space for `base32`. */
 const letters = new ByteWriter();
 
 function base32(bytes: Buffer): string {

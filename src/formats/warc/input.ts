@@ -1,4 +1,5 @@
 const LF = 0x0a;
+const CR = 0x0d;
 const NOTHING = Buffer.alloc(0);
 
 /** Why a record cannot be read. The reader adds which file and offset it was. */
@@ -10,7 +11,7 @@ export class Input {
   position = 0;
   readonly #chunks: AsyncIterator<Buffer> | Iterator<Buffer>;
   #held: Buffer = NOTHING;
-  #isDry = false;
+  #hasEnded = false;
 
   constructor(chunks: AsyncIterable<Buffer> | Iterable<Buffer>) {
     this.#chunks = Symbol.asyncIterator in chunks ? chunks[Symbol.asyncIterator]() : chunks[Symbol.iterator]();
@@ -19,10 +20,14 @@ export class Input {
   /** The next bytes: at least `count`, unless the stream ends first. */
   async peek(count: number): Promise<Buffer> {
     const pieces = this.#held.length > 0 ? [this.#held] : [];
-    for (let size = this.#held.length; size < count && !this.#isDry; ) {
+    for (let size = this.#held.length; size < count && !this.#hasEnded; ) {
       const { done, value } = await this.#chunks.next();
-      if (done) this.#isDry = true;
-      else size += pieces[pieces.push(value) - 1].length;
+      if (done) {
+        this.#hasEnded = true;
+      } else {
+        pieces.push(value);
+        size += value.length;
+      }
     }
     this.#held = pieces.length > 1 ? Buffer.concat(pieces) : (pieces[0] ?? NOTHING);
     return this.#held;
@@ -48,7 +53,7 @@ export class Input {
   async skipBlanks(): Promise<boolean> {
     for (let bytes = await this.peek(1); bytes.length > 0; bytes = await this.peek(1)) {
       let at = 0;
-      while (bytes[at] === LF || bytes[at] === 0x0d || bytes[at] === 0) at++;
+      while (bytes[at] === LF || bytes[at] === CR || bytes[at] === 0) at++;
       this.take(at);
       if (at < bytes.length) return true;
     }
@@ -57,11 +62,11 @@ export class Input {
 
   /** Takes the bytes up to the end that `find` sees in them, or nothing if there is none within `limit`. */
   async takeThrough(find: (bytes: Buffer) => number, limit: number): Promise<Buffer | undefined> {
-    for (let wanted = 1; ; wanted *= 16) {
-      const bytes = (await this.peek(Math.min(wanted * 256, limit))).subarray(0, limit);
+    for (let wanted = 256; ; wanted *= 16) {
+      const bytes = (await this.peek(Math.min(wanted, limit))).subarray(0, limit);
       const end = find(bytes);
       if (end >= 0) return this.take(end);
-      if (bytes.length === limit || this.#isDry) return undefined;
+      if (bytes.length === limit || this.#hasEnded) return undefined;
     }
   }
 

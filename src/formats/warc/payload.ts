@@ -1,9 +1,10 @@
-// Undoing what HTTP did to a payload. Some crawlers have undone it already and left the header, so both are tried.
+// Undoes HTTP's chunking and compression of a payload. Some crawlers store the payload decoded but keep the header
+// that says it is encoded, so bytes that cannot be decoded are used as they are.
 import { brotliDecompressSync, constants, unzipSync } from 'node:zlib';
 import type { Headers } from './headers.ts';
 import { Input } from './input.ts';
 
-const CHUNK_SIZE = /^\s*([\da-f]{1,12})[ \t]*(?:;.*)?\r?\n$/i;
+const CHUNK_SIZE_LINE = /^\s*([\da-f]{1,12})[ \t]*(?:;.*)?\r?\n$/i;
 const LONGEST_CHUNK_LINE = 1024;
 
 export function isChunked(http: Headers | undefined): boolean {
@@ -14,14 +15,13 @@ export function isChunked(http: Headers | undefined): boolean {
 export async function* dechunked(bytes: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
   const input = new Input(bytes);
   const sizeLineEnd = (held: Buffer): number => {
+    // The search skips two bytes, because the line end of the previous chunk comes before the size.
     const end = held.indexOf('\n', 2) + 1 || held.indexOf('\n') + 1;
-    return end > 0 && CHUNK_SIZE.test(held.toString('latin1', 0, end)) ? end : -1;
+    return end > 0 && CHUNK_SIZE_LINE.test(held.toString('latin1', 0, end)) ? end : -1;
   };
-  for (
-    let line = await input.takeThrough(sizeLineEnd, LONGEST_CHUNK_LINE);
-    line;
-    line = await input.takeThrough(sizeLineEnd, LONGEST_CHUNK_LINE)
-  ) {
+  while (true) {
+    const line = await input.takeThrough(sizeLineEnd, LONGEST_CHUNK_LINE);
+    if (!line) break;
     const size = Number.parseInt(line.toString('latin1'), 16);
     if (size === 0) return;
     yield* input.stream(size);

@@ -11,7 +11,7 @@ import { gzipMember, isGzip } from './gzip-member.ts';
 import { Input } from './input.ts';
 import { type ArchiveRecord, readRecord } from './record.ts';
 
-export interface RecordPlace {
+interface RecordLocation {
   readonly filename: string;
   readonly offset: number;
   /** Negative or zero if unknown. */
@@ -24,32 +24,40 @@ export interface FetchedRecord {
   close(): Promise<void>;
 }
 
-/** Whoever can load lines chooses their file names, so a name may only go down from the base. */
+/** An escaped dot, slash or backslash, however many times it has been escaped. */
+const ESCAPED_PATH_SYNTAX = /%(?:25)*(2e|2f|5c)/gi;
+/** A step of a path that is empty, `.` or `..`. Like some servers, it ignores what follows a semicolon. */
+const EMPTY_OR_DOTS = /^\.{0,2}(?:;|$)/;
+const BACKSLASH_OR_CONTROL = /[\\\p{Cc}]/u;
+
+/** Whoever can load lines chooses their file names, so a name must not lead outside the base. */
 export function addressOf(base: string, filename: string): URL {
   const steps = filename.split('/');
-  const decoded = filename.replace(/%(?:25)*(2e|2f|5c)/gi, (_, hex: string) =>
+  const decoded = filename.replace(ESCAPED_PATH_SYNTAX, (_, hex: string) =>
     String.fromCharCode(Number.parseInt(hex, 16)),
   );
-  if (decoded.split('/').some((step) => /^\.{0,2}(?:;|$)/.test(step)) || /[\\\p{Cc}]/u.test(decoded)) {
+  if (decoded.split('/').some((step) => EMPTY_OR_DOTS.test(step)) || BACKSLASH_OR_CONTROL.test(decoded)) {
     throw new SpinifexError('forbidden', `The file name ${quote(filename)} leads out of --warc-base-url`);
   }
   return new URL(base + steps.map((step) => encodeURIComponent(step)).join('/'));
 }
 
-export async function fetchRecord(base: string, place: RecordPlace): Promise<FetchedRecord> {
-  const address = addressOf(base, place.filename);
+export async function fetchRecord(base: string, location: RecordLocation): Promise<FetchedRecord> {
+  const address = addressOf(base, location.filename);
   const failure = (cause: unknown): SpinifexError => {
-    const problem = cause instanceof Error && 'path' in cause && 'code' in cause ? cause.code : messageOf(cause);
+    // A file system's message would show the server's path to the client, so only its code is given.
+    const isFileError = cause instanceof Error && 'path' in cause && 'code' in cause;
+    const problem = isFileError ? cause.code : messageOf(cause);
     return new SpinifexError(
       'bad-gateway',
-      `Cannot read offset ${place.offset} of ${quote(place.filename)}: ${problem}`,
+      `Cannot read offset ${location.offset} of ${quote(location.filename)}: ${problem}`,
       { cause },
     );
   };
   let source: Readable | undefined;
   const close = async (): Promise<void> => void source?.destroy();
   try {
-    source = await bytesAt(address, place);
+    source = await bytesAt(address, location);
     const file = new Input(source);
     const isCompressed = isGzip(await file.peek(2));
     const input = isCompressed ? new Input(gzipMember(file)) : file;
@@ -74,7 +82,7 @@ export async function fetchRecord(base: string, place: RecordPlace): Promise<Fet
 
 const IDLE_MS = 60_000;
 
-async function bytesAt(address: URL, { offset, length }: RecordPlace): Promise<Readable> {
+async function bytesAt(address: URL, { offset, length }: RecordLocation): Promise<Readable> {
   const end = length > 0 ? offset + length - 1 : undefined;
   if (address.protocol === 'file:')
     return createReadStream(fileURLToPath(address), { start: offset, end, highWaterMark: 256 * 1024 });

@@ -22,13 +22,22 @@ export interface ArchiveRecord {
   readonly end: number;
 }
 
-/** In version 2 more fields come before the length. The URL may hold spaces, and so may the media type. */
+/**
+ * An ARC record's first line: `URL address date media-type length`. It captures all but the address. In version 2
+ * more fields come before the length. The URL may hold spaces, and so may the media type.
+ */
 const ARC_LINE = /^([a-z][\w+.-]*:.*?) [\da-f.:-]{0,45} (\d{8,17}) ([^ ]{0,200})(?: .{0,1000})? (\d{1,15})\s*$/is;
+
+/** Where the first line ends, or -1. */
+function lineEnd(bytes: Buffer): number {
+  const lf = bytes.indexOf('\n');
+  return lf < 0 ? -1 : lf + 1;
+}
 
 /** Reads a record up to its payload. */
 export async function readRecord(input: Input): Promise<ArchiveRecord> {
   const isWarc = (await input.peek(5)).toString('latin1', 0, 5) === 'WARC/';
-  const bytes = await input.takeThrough(isWarc ? headersEnd : (line) => line.indexOf('\n') + 1 || -1, LONGEST_HEADERS);
+  const bytes = await input.takeThrough(isWarc ? headersEnd : lineEnd, LONGEST_HEADERS);
   if (!bytes)
     throw new Damage(isWarc ? 'its headers are cut short, or over 1 MiB' : 'no WARC or ARC record starts there');
   const head = (isWarc ? warcHead : arcHead)(escapeInvalidUtf8(bytes).toString());
@@ -73,7 +82,7 @@ async function readHttp(input: Input, { type, url, length }: Head): Promise<Head
   return new Headers(bytes.toString('latin1').trimStart());
 }
 
-/** Zero if there is none. */
+/** The record's HTTP status, or zero if it has none. */
 export function statusOf({ http }: ArchiveRecord): number {
   return Number(/^\S+ +(\d{3})\b/.exec(http?.firstLine ?? '')?.[1] ?? 0);
 }

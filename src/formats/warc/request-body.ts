@@ -1,4 +1,4 @@
-// pywb keys a POST or a PUT by its body, written as a query. To be found, we must write the same.
+// pywb keys a POST or a PUT by its body, written as a query. Ours must be the same, or pywb would miss the capture.
 
 import { isUtf8 } from 'node:buffer';
 import { percentEscape } from '../../base/bytes/utf8.ts';
@@ -11,20 +11,22 @@ export const LARGEST_REQUEST = 8 * 1024 * 1024;
 type Pair = readonly [name: string, value: string | Buffer];
 
 export function bodyAsQuery(contentType: string, body: Buffer): string {
-  const query =
-    body.length === 0
-      ? ''
-      : (structured(contentType, body) ?? `__wb_post_data=${body.toString('base64', 0, LONGEST_QUERY)}`);
+  if (body.length === 0) return '';
+  const query = structured(contentType, body) ?? `__wb_post_data=${body.toString('base64', 0, LONGEST_QUERY)}`;
+  // The limit counts code points, as Python does, and each of them is at most two of a string's units.
   return [...query.slice(0, 2 * LONGEST_QUERY)].slice(0, LONGEST_QUERY).join('');
 }
 
+function pairsOf(contentType: string, body: Buffer): Pair[] | undefined {
+  if (contentType.startsWith('multipart/')) return partsOf(contentType, body);
+  const mayBeJson = contentType.startsWith('application/json') || contentType.startsWith('text/plain');
+  return mayBeJson ? leavesOf(body) : undefined;
+}
+
+/** The query for a form or for JSON. Undefined for a body that has to be given in base64. */
 function structured(contentType: string, body: Buffer): string | undefined {
   if (contentType.startsWith('application/x-www-form-urlencoded')) return isUtf8(body) ? unescapeForm(body) : undefined;
-  const pairs = contentType.startsWith('multipart/')
-    ? partsOf(contentType, body)
-    : /^(?:application\/json|text\/plain)/.test(contentType)
-      ? leavesOf(body)
-      : undefined;
+  const pairs = pairsOf(contentType, body);
   if (!pairs) return contentType.startsWith('application/json') ? '' : undefined;
   return pairs
     .slice(0, LONGEST_QUERY)
@@ -57,6 +59,14 @@ function partsOf(contentType: string, body: Buffer): Pair[] | undefined {
   });
 }
 
+/** Matches a JSON string, so that digits inside one are passed over, or captures an integer of 16 digits or more. */
+const STRING_OR_LONG_INTEGER = /"(?:[^"\\]+|\\.)*"?|(?<![\d.])(-?\d{16,})(?![\d.e])/gi;
+
+/** JSON.parse would round a long integer, so it is made a string first. */
+function quoteLongIntegers(json: string): string {
+  return json.replace(STRING_OR_LONG_INTEGER, (whole, digits) => (digits ? `"${digits}"` : whole));
+}
+
 /** Each plain value in some JSON under its nearest name. A name that comes again is numbered. */
 function leavesOf(body: Buffer): Pair[] | undefined {
   const pairs: Pair[] = [];
@@ -71,17 +81,7 @@ function leavesOf(body: Buffer): Pair[] | undefined {
     }
   }
   try {
-    // A long whole number is quoted first, to keep its digits.
-    visit(
-      '',
-      JSON.parse(
-        body
-          .toString()
-          .replace(/"(?:[^"\\]+|\\.)*"?|(?<![\d.])(-?\d{16,})(?![\d.e])/gi, (all, digits) =>
-            digits ? `"${digits}"` : all,
-          ),
-      ),
-    );
+    visit('', JSON.parse(quoteLongIntegers(body.toString())));
     return pairs;
   } catch {
     return undefined;

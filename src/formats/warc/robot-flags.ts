@@ -4,10 +4,13 @@ import type { Headers } from './headers.ts';
 /** How much of a page is searched for its META tags. */
 export const PAGE_START = 64 * 1024;
 
+/** Matches META tags, and also comments and scripts, so that a tag inside one of those is passed over. */
 const MARKUP =
   /<!--.*?(?:-->|$)|<script\b.*?(?:<\/script|$)|<meta\s(?:"[^"]{0,4000}"|'[^']{0,4000}'|[^<>"']){0,1000}/gis;
+/** Captures an attribute's value in one of three groups: in double quotes, in single quotes or bare. */
 const attribute = (name: string): RegExp => new RegExp(`[\\s"']${name}\\s*=\\s*(?:"([^"]*)"|'([^']*)'|([^\\s]*))`, 'i');
-const [NAME, CONTENT] = [attribute('name'), attribute('content')];
+const NAME = attribute('name');
+const CONTENT = attribute('content');
 /** A header may open with the one robot that it is for. */
 const FOR_ONE_ROBOT = /^(?!unavailable_after|max-)[\w-]+\s*:/i;
 
