@@ -28,6 +28,7 @@ export const REVISIT = 1;
 /** The id of any other media type, whose text follows. Persisted. */
 export const OTHER_MEDIA_TYPE = 0xff;
 
+/** The ids of the types of each length in bytes, so that a look-up compares only a few. */
 const IDS_BY_LENGTH: number[][] = [];
 MEDIA_TYPES.forEach(({ length }, id) => {
   IDS_BY_LENGTH[length] = [...(IDS_BY_LENGTH[length] ?? []), id];

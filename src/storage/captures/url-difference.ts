@@ -8,7 +8,7 @@ import type { IncomingCapture } from '../../formats/capture.ts';
 import type { Row } from '../store.ts';
 import { applyUrlEdits, UrlEditor } from './url-edits.ts';
 
-// A URL's form is four bits: two pick its opening and two say how the rest is stored. Persisted.
+// A URL's packing is four bits: two pick its opening and two say how the rest is stored. Persisted.
 const OPENINGS = ['http://', 'http://www.', 'https://', 'https://www.'].map((text) => new Phrase(text));
 const OPENING = 0b0011;
 const REST = 0b1100;
@@ -21,12 +21,17 @@ const HOST_END = 0x29;
 const COMMA = 0x2c;
 const DOT = 0x2e;
 const SLASH = 0x2f;
+const SMALL_S = 0x73;
 
+/** Longer URLs are stored verbatim, because finding edits compares each of their parameters with each of the key's. */
+const LONGEST_EDITED = 4096;
+
+// `packUrl` keeps nothing in these between calls.
 const scratch = new ByteWriter();
 const editor = new UrlEditor();
 
 /**
- * Writes what the key does not say about the URL, and returns the form that it took.
+ * Writes what the key does not say about the URL, and returns the packing that was used.
  * Only a verbatim URL can hold a space or a control character.
  */
 export function packUrl(capture: IncomingCapture, key: ByteWriter, out: ByteWriter): number {
@@ -49,9 +54,6 @@ export function packUrl(capture: IncomingCapture, key: ByteWriter, out: ByteWrit
   return opening | EDITED;
 }
 
-/** Finding edits takes time in proportion to the parameters of the URL times those of the key. */
-const LONGEST_EDITED = 4096;
-
 export function packVerbatimUrl(url: Buffer, start: number, end: number, out: ByteWriter): number {
   writeSized(out, url, start, end);
   return VERBATIM_URL;
@@ -59,8 +61,9 @@ export function packVerbatimUrl(url: Buffer, start: number, end: number, out: By
 
 /** Which opening the URL has before the given host, or -1. */
 function openingBefore(host: ByteWriter, { bytes: url, view, url: { start, end } }: IncomingCapture): number {
-  const secure = url[start + 'http'.length] === 0x73 ? 2 : 0;
-  for (let opening = secure + 1; opening >= secure; opening--) {
+  // Each scheme has two openings, and the one with `www.` is tried first.
+  const withoutWww = url[start + 'http'.length] === SMALL_S ? 2 : 0;
+  for (let opening = withoutWww + 1; opening >= withoutWww; opening--) {
     const hostStart = start + OPENINGS[opening].length;
     if (hostStart + host.length > end || !OPENINGS[opening].isAt(url, start)) continue;
     if (sameBytes(view, hostStart, host.view, 0, host.length)) return opening;
@@ -92,40 +95,42 @@ function writeHost(key: Buffer, start: number, end: number, out: ByteWriter): nu
   return hostEnd + 1;
 }
 
-export function isVerbatimUrl(form: number): boolean {
-  return (form & REST) === VERBATIM_URL;
+export function isVerbatimUrl(packing: number): boolean {
+  return (packing & REST) === VERBATIM_URL;
 }
 
-export function packedUrlEnd(form: number, bytes: Buffer, start: number): number {
-  return (form & REST) >= EDITED ? sizedEnd(bytes, start) : start;
+export function packedUrlEnd(packing: number, bytes: Buffer, start: number): number {
+  return (packing & REST) >= EDITED ? sizedEnd(bytes, start) : start;
 }
 
-/** Neighbouring captures share their host, so the last one is kept both ways round. */
+/**
+ * Neighbouring captures mostly share a host, so the last one that was unpacked is kept as a key and as a URL spell it.
+ * It is used only when the key's bytes match, so it is safe for all collections to share.
+ */
 const lastHost = { inKey: new ByteWriter(), inUrl: new ByteWriter() };
 
 /** Writes the URL that was packed at `start`, given its key in the same row. */
 export function unpackUrl(
-  form: number,
+  packing: number,
   { bytes, view, keyStart }: Row,
   start: number,
   keyEnd: number,
   out: ByteWriter,
 ): void {
-  const rest = form & REST;
+  const rest = packing & REST;
   if (rest === VERBATIM_URL) {
     out.copyFrom(view, varintEnd(bytes, start), sizedEnd(bytes, start));
     return;
   }
   const { inKey, inUrl } = lastHost;
-  if (
-    inKey.length === 0 ||
-    inKey.length > keyEnd - keyStart ||
-    !sameBytes(inKey.view, 0, view, keyStart, inKey.length)
-  ) {
+  const isSameHost =
+    inKey.length > 0 && inKey.length <= keyEnd - keyStart && sameBytes(inKey.view, 0, view, keyStart, inKey.length);
+  if (!isSameHost) {
     inKey.length = inUrl.length = 0;
-    inKey.copyFrom(view, keyStart, writeHost(bytes, keyStart, keyEnd, inUrl));
+    const hostEnd = writeHost(bytes, keyStart, keyEnd, inUrl);
+    inKey.copyFrom(view, keyStart, hostEnd);
   }
-  OPENINGS[form & OPENING].writeTo(out);
+  OPENINGS[packing & OPENING].writeTo(out);
   out.copyFrom(inUrl.view, 0, inUrl.length);
   const keyPath = keyStart + inKey.length;
   if (rest === EDITED)

@@ -12,10 +12,14 @@ const UPPER = 0x40;
 const INSERT = 0x80;
 /** Writes `?` or, after the first time, `&`, and moves to parameter number `count`. */
 const PARAMETER = 0xc0;
+// A count of zero would do nothing, so with three of the kinds it has a meaning of its own.
+/** Copies what is left of the segment. */
 const COPY_REST = COPY;
 /** Copies one byte as an upper-case percent escape. */
 const ESCAPE = UPPER;
+/** Leaves out what is left of the segment. */
 const DROP_REST = INSERT;
+
 const KIND = 0xc0;
 const MAX_COUNT = 0x3f;
 
@@ -35,11 +39,11 @@ function find(bytes: Uint8Array, byte: number, start: number, end: number): numb
   return at;
 }
 
-/** Works out the edits. One instance serves for URL after URL. */
+/** Works out the edits. An instance can be reused, and keeps nothing from one URL for the next. */
 export class UrlEditor {
   #url: Uint8Array = HEX;
   #key: Uint8Array = HEX;
-  /** The part of the current segment that the edits have not used. */
+  /** From `#keyAt` to `#segmentEnd` is the part of the current segment that the edits have not used yet. */
   #keyAt = 0;
   #segmentEnd = 0;
 
@@ -59,9 +63,10 @@ export class UrlEditor {
     this.#segmentEnd = keyQuery;
     // A parameter that the key lacks, such as a session id, is edited as a tail of the piece before it.
     let pieceStart = start;
-    for (let at = find(url, QUESTION, start, end), first = true; at < end; at = find(url, AMPERSAND, at + 1, end)) {
-      // Edits write the question mark with the first parameter, so without that one the rest are inserted.
-      if (first && url[at] !== QUESTION) break;
+    let hasParameterEdit = false;
+    for (let at = find(url, QUESTION, start, end); at < end; at = find(url, AMPERSAND, at + 1, end)) {
+      // The first PARAMETER edit always writes `?`. If the key lacks the URL's first parameter, none can be used.
+      if (!hasParameterEdit && url[at] !== QUESTION) break;
       const nameEnd = find(url, EQUALS, at, find(url, AMPERSAND, at + 1, end));
       for (let index = 0, from = keyQuery + 1; index <= MAX_COUNT && from < keyEnd; index++) {
         const to = find(key, AMPERSAND, from, keyEnd);
@@ -71,7 +76,7 @@ export class UrlEditor {
           this.#keyAt = from;
           this.#segmentEnd = to;
           pieceStart = at + 1;
-          first = false;
+          hasParameterEdit = true;
           break;
         }
         from = to + 1;

@@ -1,22 +1,22 @@
 import { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import { hashBytes, sameBytes } from '../../base/bytes/words.ts';
 
-interface Known {
+interface KnownFile {
   readonly number: number;
-  /** Where its name is among the bytes. */
+  /** Where its name starts in the buffer of names. */
   readonly start: number;
   readonly length: number;
-  /** Another with the same hash. */
-  readonly next: Known | undefined;
+  /** The next file whose name has the same hash. */
+  readonly next: KnownFile | undefined;
 }
 
 /** Numbers the files of one batch from 1, without making a string of each line's name. */
 export class FileNumbers {
   readonly names: string[] = [];
   readonly #bytes = new ByteWriter();
-  readonly #byHash = new Map<number, Known>();
+  readonly #byHash = new Map<number, KnownFile>();
   /** In a crawl's own order, a line mostly names the same file as the line before. */
-  #last: Known | undefined;
+  #last: KnownFile | undefined;
 
   /** The bytes that the names take. */
   get size(): number {
@@ -24,15 +24,15 @@ export class FileNumbers {
   }
 
   numberOf(view: DataView, start: number, end: number): number {
-    if (!this.#last || !this.#isNamed(this.#last, view, start, end)) this.#last = this.#find(view, start, end);
+    if (!this.#last || !this.#isNamed(this.#last, view, start, end)) this.#last = this.#findOrAdd(view, start, end);
     return this.#last.number;
   }
 
-  #isNamed(known: Known, view: DataView, start: number, end: number): boolean {
+  #isNamed(known: KnownFile, view: DataView, start: number, end: number): boolean {
     return known.length === end - start && sameBytes(this.#bytes.view, known.start, view, start, known.length);
   }
 
-  #find(view: DataView, start: number, end: number): Known {
+  #findOrAdd(view: DataView, start: number, end: number): KnownFile {
     // Thirty bits make a small integer, which a Map finds fastest.
     const hash = hashBytes(view, start, end, 0) >> 2;
     const next = this.#byHash.get(hash);
