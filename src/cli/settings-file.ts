@@ -1,12 +1,10 @@
 import { dirname, resolve } from 'node:path';
 import type { Command, Option } from 'commander';
 import { messageOf, quote, SpinifexError } from '../base/errors.ts';
-import { lazyPackage } from '../base/lazy-package.ts';
+import { yaml } from '../base/lazy-package.ts';
 import { RepeatableOption } from './flags.ts';
 import { TupleOption } from './tuple-flags.ts';
 import { fileText, oneOf } from './values.ts';
-
-const yaml = lazyPackage<typeof import('yaml')>('yaml');
 
 /** Gives a command the settings of a YAML file, whose keys are its long flags. The command line wins. */
 export function applySettingsFile(command: Command, path: string): void {

@@ -8,7 +8,7 @@ import { firstCapture } from '../../collection/query/listing.ts';
 import type { Filter, Query } from '../../collection/query/query.ts';
 import { ABSENT } from '../../formats/capture.ts';
 import { dechunked, isChunked } from '../../formats/warc/payload.ts';
-import { type ArchiveRecord, bare, statusOf } from '../../formats/warc/record.ts';
+import { type ArchiveRecord, statusOf, withoutAngleBrackets } from '../../formats/warc/record.ts';
 import { type FetchedRecord, fetchRecord } from '../../formats/warc/record-fetch.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Search } from '../dialects/search.ts';
@@ -80,7 +80,10 @@ async function originalOf(search: Search, revisit: StoredCapture, { headers }: A
   // A server's "not modified" has no payload, and so no digest of the original's.
   const isByDate = !revisit.digest || /not-modified/.test(headers.get('warc-profile') ?? '');
   const filters = [HAS_RECORD, ...originalsWith(isByDate ? undefined : revisit.digest)];
-  for (const url of new Set([bare(headers.get('warc-refers-to-target-uri')) || revisit.url, revisit.url])) {
+  for (const url of new Set([
+    withoutAngleBrackets(headers.get('warc-refers-to-target-uri')) || revisit.url,
+    revisit.url,
+  ])) {
     const query: Query = { ...historyOf(search, url), omitSelfRedirects: false, filters, order: { closest } };
     // By date, only the very capture that is meant will do, whether or not it may be seen.
     const meant =

@@ -42,8 +42,17 @@ export function remote<Target extends object>(port: MessagePort | Worker): Targe
     const { error, code } = failure;
     caller?.reject(code ? new SpinifexError(code, error.message, { cause: error.cause }) : error);
   });
+  let hasEnded = false;
+  const ended = (): SpinifexError => new SpinifexError('unavailable', 'A thread of the server has ended');
+  // A port closes, and a worker exits. Without this, whoever was waiting for an answer would wait for ever.
+  port.once('terminate' in port ? 'exit' : 'close', () => {
+    hasEnded = true;
+    for (const caller of waiting.values()) caller.reject(ended());
+    waiting.clear();
+  });
   const call = (method: string, args: unknown[]): Promise<unknown> =>
     new Promise((resolve, reject) => {
+      if (hasEnded) return reject(ended());
       const id = ++lastId;
       port.postMessage({ id, method, args } satisfies Request);
       waiting.set(id, { resolve, reject });

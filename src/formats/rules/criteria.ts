@@ -19,7 +19,7 @@ export class Criteria {
     this.rule = rule;
   }
 
-  holdFor({ url, captured, accessed, robotflags }: Viewing): boolean {
+  areMetBy({ url, captured, accessed, robotflags }: Viewing): boolean {
     const { rule } = this;
     if (!isWithin(rule.captured, captured) || !isWithin(rule.accessed, accessed)) return false;
     if (rule.period && accessed >= embargoEnd(captured, rule.period)) return false;

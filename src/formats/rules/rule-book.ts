@@ -118,5 +118,5 @@ export class RuleBook {
 
 /** The first rule, in order of precedence, whose criteria the viewing meets. */
 function winningRule(candidates: readonly Criteria[], viewing: Viewing): Stored<Rule> | undefined {
-  return candidates.find((criteria) => criteria.holdFor(viewing))?.rule;
+  return candidates.find((criteria) => criteria.areMetBy(viewing))?.rule;
 }

@@ -57,7 +57,7 @@ function warcHead(text: string): Head {
   if (!/^\d{1,15}$/.test(length)) throw new Damage(`its Content-Length is ${quote(length)}`);
   return {
     type: headers.get('warc-type')?.toLowerCase() ?? '',
-    url: bare(headers.get('warc-target-uri')),
+    url: withoutAngleBrackets(headers.get('warc-target-uri')),
     date: headers.get('warc-date') ?? '',
     contentType: headers.get('content-type') ?? '',
     headers,

@@ -42,7 +42,7 @@ export async function convertCollection(
     }
     return await Promise.race([convert(source, converter, lastSequence(data.folder), fingerprint, migration), failed]);
   } finally {
-    await Promise.race([converter.close(), failed.catch(() => {})]);
+    await Promise.race([converter.close(), failed]).catch(() => {});
     await worker.terminate();
     await source.close();
   }
