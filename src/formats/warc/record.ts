@@ -49,7 +49,7 @@ export async function readRecord(input: Input): Promise<ArchiveRecord> {
 type Head = Omit<ArchiveRecord, 'http' | 'end'> & { length: number };
 
 /** Some releases of wget put URLs in angle brackets. */
-export const bare = (uri = ''): string => uri.replace(/^<(.*)>$/s, '$1');
+export const withoutAngleBrackets = (uri = ''): string => uri.replace(/^<(.*)>$/s, '$1');
 
 function warcHead(text: string): Head {
   const headers = new Headers(text);
