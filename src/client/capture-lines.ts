@@ -1,7 +1,6 @@
 // Reads answers that have a capture on each line.
 
-import type { Capture } from '../formats/capture.ts';
-import { jsonMembers } from '../formats/cdx/json-members.ts';
+import type { CdxCapture } from '../formats/read-cdx.ts';
 import { notUnderstood } from './client-error.ts';
 import type { Connection, QueryValues } from './connection.ts';
 
@@ -78,33 +77,42 @@ function countLines(lines: Uint8Array): number {
   return count;
 }
 
-const STANDARD_MEMBERS: ReadonlySet<string> = new Set([
-  ...['url', 'mime', 'status', 'digest', 'redirecturl', 'robotflags', 'length', 'offset', 'filename'],
-  ...['originalLength', 'originalOffset', 'originalFilename'],
-]);
-
-/** Reads a line of CDXJ as the server writes it. */
-export function parseCapture(line: string): Capture & { readonly urlKey: string } {
+/** Reads a line of CDXJ as the server writes it, with every standard member as text. */
+export function parseCapture(line: string): CdxCapture {
   const [urlKey, timestamp] = line.split(' ', 2);
   const json = line.slice(line.indexOf(' ', urlKey.length + 1) + 1);
-  const members = membersOf(json);
-  const sizeOf = (name: string): number | undefined => (name in members ? Number(members[name]) : undefined);
+  const {
+    url = '',
+    mime,
+    status,
+    digest,
+    redirecturl,
+    robotflags,
+    length,
+    offset,
+    filename,
+    originalLength,
+    originalOffset,
+    originalFilename,
+    ...extraFields
+  } = membersOf(json);
   return {
     urlKey,
-    timestamp: Number(timestamp),
-    url: members.url ?? '',
-    mime: members.mime ?? '',
-    status: Number(members.status ?? 0),
-    digest: members.digest ?? '',
-    redirect: members.redirecturl ?? '',
-    robotflags: members.robotflags ?? '',
-    length: sizeOf('length'),
-    offset: sizeOf('offset'),
-    filename: members.filename ?? '',
-    originalLength: sizeOf('originalLength'),
-    originalOffset: sizeOf('originalOffset'),
-    originalFilename: members.originalFilename ?? '',
-    extra: Object.keys(members).every((name) => STANDARD_MEMBERS.has(name)) ? '' : extraMembersOf(json),
+    timestamp,
+    url,
+    mime,
+    // The server writes 0 for none.
+    status: Number(status) || undefined,
+    digest,
+    redirect: redirecturl,
+    robotflags,
+    length: numberOf(length),
+    offset: numberOf(offset),
+    filename,
+    originalLength: numberOf(originalLength),
+    originalOffset: numberOf(originalOffset),
+    originalFilename,
+    extraFields,
   };
 }
 
@@ -116,10 +124,6 @@ function membersOf(json: string): Readonly<Record<string, string | undefined>> {
   }
 }
 
-/** They are kept as they were written, since parsing would round a large number. */
-function extraMembersOf(json: string): string {
-  return [...jsonMembers(json.slice(1, -1))]
-    .filter(([name]) => !STANDARD_MEMBERS.has(name))
-    .map(([name, value]) => `${JSON.stringify(name)}:${value}`)
-    .join(',');
+function numberOf(text: string | undefined): number | undefined {
+  return text === undefined ? undefined : Number(text);
 }

@@ -1,4 +1,4 @@
-import type { Capture } from '../formats/capture.ts';
+import type { CdxCapture } from '../formats/read-cdx.ts';
 import { A_COLLECTION, addressProblem, parseAddress } from './address.ts';
 import { captureLines, parseCapture } from './capture-lines.ts';
 import { ClientError, notUnderstood } from './client-error.ts';
@@ -69,10 +69,7 @@ export class Client {
   }
 
   /** Streams every capture that a query finds, however many requests the server's scan cap makes that take. */
-  async *captures(
-    query: CaptureQuery,
-    options?: RequestOptions,
-  ): AsyncGenerator<Capture & { readonly urlKey: string }> {
+  async *captures(query: CaptureQuery, options?: RequestOptions): AsyncGenerator<CdxCapture> {
     const decoder = new TextDecoder();
     for await (const lines of this.download(query, 'full', options)) {
       for (const line of decoder.decode(lines).split('\n')) if (line) yield parseCapture(line);

@@ -1,14 +1,13 @@
 // spinifex-cdx/client. What is exported here is a promise to other people's programs.
 
-import type { Capture as CaptureFields } from '../formats/capture.ts';
 import type { Json } from './contract/index.ts';
 
+export type { CdxCapture } from '../formats/read-cdx.ts';
 export type { CaptureQuery, ClientOptions, LoadOptions, LoadResult, RequestOptions, RuleQuery } from './client.ts';
 export { Client } from './client.ts';
 export { ClientError, type ClientErrorCode } from './client-error.ts';
 export type { Upload } from './transport/transport.ts';
 
-export type Capture = CaptureFields & { readonly urlKey: string };
 export type Alias = Json<'Alias'>;
 export type Rule = Json<'Rule'>;
 export type RuleDraft = Json<'RuleDraft'>;

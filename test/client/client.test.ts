@@ -4,6 +4,7 @@ import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { Client, ClientError } from '../../src/client/index.ts';
+import { readCdx } from '../../src/formats/read-cdx.ts';
 import { startIdentity } from '../support/identity.ts';
 import { DIGEST, line, pages } from '../support/lines.ts';
 import { mockServer } from '../support/mock.ts';
@@ -29,24 +30,18 @@ await site.load(pages(100).join('\n'));
 const offsets = async (query) => (await all(site.captures({ url: 'a.test/*', ...query }))).map(({ offset }) => offset);
 const IN_ORDER = Array.from({ length: 100 }, (_, page) => page).sort();
 
-test('a capture comes with typed fields, and its extra members as they were written', async () => {
+test('a capture comes just as readCdx gives it', async () => {
   const client = clientOf('fields');
-  await client.load(
-    `${line({ url: 'http://a.test/é', length: '-' })}\n- 20210101000000 {"url":"http://b.test/","n":1.50}`,
-  );
-  expect(await all(client.captures({ url: '*' }))).toEqual([
-    {
-      ...{
-        urlKey: 'test,a)/%c3%a9',
-        timestamp: 20200101000000,
-        url: 'http://a.test/é',
-        mime: 'text/html',
-        status: 200,
-      },
-      ...{ digest: DIGEST, redirect: '', robotflags: '', offset: 5, filename: 'a.warc.gz' },
-      ...{ originalFilename: '', extra: '' },
-    },
-    expect.objectContaining({ url: 'http://b.test/', status: 0, extra: '"n":1.50' }),
+  const lines = [
+    line({ url: 'http://a.test/é', length: '-', redirect: 'http://b.test/', robotflags: 'A' }),
+    '- 20210101000000 {"url":"http://b.test/","n":1.5,"originalOffset":"7","originalFilename":"a b.warc"}',
+  ].join('\n');
+  await client.load(lines);
+  const captures = await all(client.captures({ url: '*' }));
+  expect(captures).toStrictEqual(await all(readCdx(lines)));
+  expect(captures).toMatchObject([
+    { urlKey: 'test,a)/%c3%a9', timestamp: '20200101000000', status: 200, digest: DIGEST, length: undefined },
+    { status: undefined, originalOffset: 7, extraFields: { n: 1.5 } },
   ]);
 });
 
@@ -80,7 +75,7 @@ test.each([
   ['blob', () => openAsBlob(SAMPLE)],
   ['node-stream', () => createReadStream(SAMPLE)],
   ['web-stream', () => Readable.toWeb(createReadStream(SAMPLE))],
-])('a %s can be loaded and deleted', async (name, make) => {
+])('lines can be loaded and deleted from %s', async (name, make) => {
   const client = clientOf(name);
   const onProgress = vi.fn();
   const loaded = await client.load(await make(), { onProgress });
@@ -175,13 +170,13 @@ test.each([
 });
 
 test('leaving the captures early hangs up, so that the server stops its scan', async () => {
-  let closed;
+  const closings = [];
   const url = await mockServer((_, response) => {
-    closed = once(response, 'close').then(() => response.writableEnded);
+    closings.push(once(response, 'close').then(() => response.writableEnded));
     response.write('k 1 {"url":"a"}\n');
   });
   for await (const _ of new Client(`${url}/c`).captures({ url: '*' })) break;
-  expect(await closed).toBe(false);
+  expect(await Promise.all(closings)).toEqual([false]);
 });
 
 test('a URL must name a collection, and its password is never repeated', () => {

@@ -1,6 +1,6 @@
 // Someone else's program, which library.test.ts compiles and runs beside an installed copy of the package.
 import { indexWarc, readCdx, startServer, urlKey } from 'spinifex-cdx';
-import { type Capture, type CaptureQuery, Client, ClientError, type Rule } from 'spinifex-cdx/client';
+import { type CaptureQuery, type CdxCapture, Client, ClientError, type Rule } from 'spinifex-cdx/client';
 
 async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   const list: Item[] = [];
@@ -23,14 +23,14 @@ export function mistakes(client: Client, rule: Rule): unknown[] {
 }
 
 const lines = await all(indexWarc('node_modules/spinifex-cdx/sample/herbarium.warc.gz'));
-const index = lines.join('\n');
-const read: Capture[] = await all(readCdx(index));
+const index = lines.join('');
+const read: CdxCapture[] = await all(readCdx(index));
 
 const server = await startServer({ dataDir: 'data', port: 0 });
 const demo = new Client(`${server.url}/demo`);
 const { records: loaded } = await demo.load(index);
 const everything: CaptureQuery = { url: '*' };
-const found: Capture[] = await all(demo.captures(everything));
+const found: CdxCapture[] = await all(demo.captures(everything));
 const rule: Rule = await demo.rule(
   await demo.saveRule({ policyId: 2, urlPatterns: ['*'], publicMessage: 'Withdrawn' }),
 );

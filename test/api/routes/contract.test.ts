@@ -41,7 +41,7 @@ function strict(schema) {
   if (allOf) plain.allOf = allOf.map(strict);
   if (anyOf) plain.anyOf = anyOf.map(strict);
   if (properties) plain.properties = Object.fromEntries(Object.entries(properties).map(([k, v]) => [k, strict(v)]));
-  if (plain.type === 'object' && !allOf)
+  if (plain.type === 'object')
     plain.additionalProperties =
       typeof additionalProperties === 'object' ? strict(additionalProperties) : additionalProperties;
   return nullable ? { anyOf: [plain, { type: 'null' }] } : plain;

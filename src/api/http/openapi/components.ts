@@ -44,6 +44,6 @@ export class Components {
     const nullable = others.length < alternatives.length ? { nullable: true } : {};
     if (others.length > 1) return { anyOf: others, ...nullable };
     const [other] = others;
-    return '$ref' in other ? { type: 'object', allOf: [other], ...nullable } : { ...other, ...nullable };
+    return '$ref' in other ? { allOf: [other], ...nullable } : { ...other, ...nullable };
   }
 }
