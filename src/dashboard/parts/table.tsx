@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Empty } from './states.tsx';
 
-export type Column<T> = readonly [
+type Column<T> = readonly [
   heading: string,
   cell: (row: T) => ComponentChildren,
   kind?: 'number' | 'wide' | 'actions',
