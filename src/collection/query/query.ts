@@ -4,8 +4,7 @@ import type { TablePosition } from '../../storage/captures/capture-table.ts';
 import type { KeyRange } from '../../storage/store.ts';
 import type { Field } from '../fields.ts';
 
-export const MATCH_TYPES = ['exact', 'prefix', 'host', 'domain', 'range'] as const;
-export type MatchType = (typeof MATCH_TYPES)[number];
+export type MatchType = 'exact' | 'prefix' | 'host' | 'domain' | 'range';
 
 export type Order = 'forward' | 'reverse' | { /** A timestamp. Only for an exact match. */ readonly closest: number };
 

@@ -3,7 +3,7 @@ import { content } from '../fields.ts';
 import { hostOf } from '../query/key-range.ts';
 import type { Listing } from '../query/listing.ts';
 
-export interface Share {
+interface Share {
   readonly value: string;
   captures: number;
   bytes: number;

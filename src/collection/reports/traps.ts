@@ -3,7 +3,7 @@ import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Listing } from '../query/listing.ts';
 import { hostNameOf } from './summary.ts';
 
-export interface Trap {
+interface Trap {
   readonly kind: 'repeating-path' | 'overlong-url' | 'calendar' | 'parameters' | 'same-content';
   readonly host: string;
   /** What the URLs have in common. */

@@ -17,7 +17,7 @@ import {
 import type { RuleBook } from './rule-book.ts';
 
 /** As OutbackCDX reports it. `patternIndex` is -1 unless a pattern is at fault. */
-export interface RuleProblem {
+interface RuleProblem {
   readonly ruleId: number | null;
   readonly patternIndex: number;
   readonly message: string;
