@@ -44,7 +44,7 @@ export class Catalogue {
     return Promise.reject(new SpinifexError('unavailable', problem));
   }
 
-  doubtRules(name: string, inDoubt: boolean): void {
+  setRulesInDoubt(name: string, inDoubt: boolean): void {
     if (inDoubt) this.#doubted.add(name);
     else this.#doubted.delete(name);
   }

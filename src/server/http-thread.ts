@@ -39,7 +39,7 @@ export interface HttpThread {
   listen(listener: Listener, endpoint: Endpoint): Promise<{ fd: number; address: AddressInfo | string | null }>;
   /** Lets go of a collection. */
   forget(name: string): Promise<void>;
-  doubtRules(name: string, inDoubt: boolean): Promise<void>;
+  setRulesInDoubt(name: string, inDoubt: boolean): Promise<void>;
   counts(): Promise<object[]>;
   /** Finishes the requests under way, and lets go of the stores. */
   stop(): Promise<void>;
@@ -86,7 +86,7 @@ const thread: HttpThread = {
     return { fd: server._handle.fd, address: server.address() };
   },
   forget: (name) => catalogue.forget(name),
-  doubtRules: async (name, inDoubt) => catalogue.doubtRules(name, inDoubt),
+  setRulesInDoubt: async (name, inDoubt) => catalogue.setRulesInDoubt(name, inDoubt),
   counts: () => metrics.counts(),
   // The socket stays open: closing it here would pull the descriptor from under the other threads.
   async stop() {

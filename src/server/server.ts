@@ -49,7 +49,7 @@ async function start(settings: Settings, tools: ThreadTools): Promise<RunningSer
     fuzzyRules: canonicaliser.fuzzyRules.fingerprint,
     followed: primaries.map(({ name }) => name),
     forget: (name) => tellEach((thread) => thread.forget(name)),
-    doubtRules: (name, inDoubt) => tellEach((thread) => thread.doubtRules(name, inDoubt)),
+    setRulesInDoubt: (name, inDoubt) => tellEach((thread) => thread.setRulesInDoubt(name, inDoubt)),
   };
   const { writer, local } = settings.store
     ? { writer: await startOnCluster(settings.store, revisions, options) }

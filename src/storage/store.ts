@@ -76,8 +76,8 @@ export interface Store extends ReadableStore {
   /** Applies all of the writes, in order, or none. A crash may undo the latest calls that were not flushed. */
   write(writes: readonly Write[]): Promise<void>;
   /**
-   * Applies the writes in order, and faster than `write`. Readers may see them arrive,
-   * and a failure or a crash may leave just the first of them.
+   * Has the same result as `write`, and is faster, but is not atomic. Readers may see the writes arrive, and a failure
+   * or a crash may leave some of them: on RocksDB the first few, and on MongoDB any.
    */
   writeEach(writes: Iterable<Write>): Promise<void>;
   /** Makes every finished write durable. */

@@ -19,9 +19,9 @@ import {
   collapseOf,
   columnsOf,
   commonQuery,
-  completed,
   fieldNamed,
   filtersOf,
+  finishQuery,
   orderOf,
   patternTest,
 } from './query-parts.ts';
@@ -38,7 +38,7 @@ export async function outbackAnswer(search: OutbackSearch): Promise<Answer> {
 }
 
 export async function outbackQuery(search: Search<typeof OUTBACK_QUERY>): Promise<Query> {
-  return completed(search, {
+  return finishQuery(search, {
     ...commonQuery(search),
     order: orderOf(search),
     filters: await filtersOf(search, parseFilter),
@@ -85,7 +85,15 @@ function withSigned({ signedFields }: Search, columns: readonly Column[]): reado
 }
 
 function makeFormat(output: Output, columns: readonly Column[], withHeader: boolean, withExtras: boolean): ListFormat {
-  if (output === 'json') return jsonFormat(columns, withHeader);
-  if (output === 'jsondict') return jsonDictFormat(columns);
-  return output === 'cdxj' ? cdxjFormat(columns, withExtras) : textFormat(columns);
+  switch (output) {
+    case 'json':
+      return jsonFormat(columns, withHeader);
+    case 'jsondict':
+      return jsonDictFormat(columns);
+    case 'cdxj':
+      return cdxjFormat(columns, withExtras);
+    case 'cdx':
+    case 'text':
+      return textFormat(columns);
+  }
 }

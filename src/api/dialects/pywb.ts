@@ -15,7 +15,7 @@ import { json } from '../http/json-answer.ts';
 import { cdxjFormat, jsonLinesFormat, type ListFormat, lineField, textFormat } from '../output/list-formats.ts';
 import { linkFormat, type MementoUrl } from '../replay/memento.ts';
 import { BLOCK_ROWS, pageAnswer, pageSizeOf, skipRows } from './pages.ts';
-import { columnsOf, commonQuery, completed, fieldNamed, filtersOf, patternTest } from './query-parts.ts';
+import { columnsOf, commonQuery, fieldNamed, filtersOf, finishQuery, patternTest } from './query-parts.ts';
 import { listAnswer, type Search } from './search.ts';
 import { collapseTime } from './wayback.ts';
 
@@ -55,7 +55,7 @@ export async function pywbAnswer(given: PywbSearch, mementoUrl: MementoUrl): Pro
 }
 
 async function pywbQuery(search: PywbSearch): Promise<Query> {
-  return completed(search, {
+  return finishQuery(search, {
     ...commonQuery(search),
     order: orderOf(search),
     filters: await filtersOf(search, parseFilter),

@@ -65,7 +65,7 @@ export async function fieldNamed({ collection, ownFields }: Search, parameter: s
   return field;
 }
 
-/** Reads a list of fields that commas part. */
+/** Reads a comma-separated list of fields. */
 export async function columnsOf(search: Search, parameter: string, list: string): Promise<Column[]> {
   const names = list
     .split(',')
@@ -114,8 +114,8 @@ export async function collapseOf(
   return { field: await fieldNamed(search, parameter, name), width: width ? Number(width) : Infinity, keep };
 }
 
-/** Checks that the parts of a query go together, and adds the position of its `resumeKey`. */
-export function completed({ collection, parameters }: CommonSearch, query: Query): Query {
+/** Checks that the parts of a query go together, and adds its bounds on keys and the position of its `resumeKey`. */
+export function finishQuery({ collection, parameters }: CommonSearch, query: Query): Query {
   if (typeof query.order !== 'string') {
     if (query.matchType !== 'exact')
       throw badParameter('closest', `it needs one URL, but matchType is ${query.matchType}`);

@@ -12,9 +12,9 @@ import {
   collapseOf,
   columnsOf,
   commonQuery,
-  completed,
   fieldNamed,
   filtersOf,
+  finishQuery,
   MAX_FILTERS,
   orderOf,
   patternTest,
@@ -56,7 +56,7 @@ async function waybackQuery(search: WaybackSearch): Promise<Query> {
   if (texts.length > MAX_FILTERS) throw badParameter('collapse', `there are more than ${MAX_FILTERS}`);
   const collapses = await Promise.all(texts.map((text) => collapseOf(search, 'collapse', text, 'first')));
   const [collapse, ...thenCollapse] = [...collapses, ...collapseTime(search, [])];
-  return completed(search, {
+  return finishQuery(search, {
     ...commonQuery(search),
     order: orderOf(search),
     filters: await filtersOf(search, parseFilter),

@@ -18,7 +18,7 @@ export class Escaping {
   }
 
   /** Escapes what was written from `start` on. */
-  mend(out: ByteWriter, start: number): void {
+  escapeFrom(out: ByteWriter, start: number): void {
     const { bytes, length } = out;
     let at = start;
     while (at < length && !this.#suspect[bytes[at]]) at++;

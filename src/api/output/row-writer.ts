@@ -52,7 +52,7 @@ export function cellOf(field: fields.Field, escaping: Escaping): Cell {
         if (capture.listedUnder !== undefined) return general(capture, out);
         const start = out.length;
         capture.writeUrlKey(out);
-        if (!escaping.sparesAscii) escaping.mend(out, start);
+        if (!escaping.sparesAscii) escaping.escapeFrom(out, start);
         return true;
       };
     case fields.TIMESTAMP:
@@ -64,7 +64,7 @@ export function cellOf(field: fields.Field, escaping: Escaping): Cell {
       return (capture, out) => {
         const start = out.length;
         capture.writeUrl(out);
-        if (!escaping.sparesAscii || capture.urlMayHoldBlanks) escaping.mend(out, start);
+        if (!escaping.sparesAscii || capture.urlMayHoldBlanks) escaping.escapeFrom(out, start);
         return true;
       };
     case fields.MIME:

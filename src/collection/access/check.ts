@@ -30,7 +30,7 @@ export async function checkAccess(
   }
   return book.decide(
     rules,
-    { url, captured: secondsOf(timestamp) * 1000, accessed: Date.now(), robotflags },
+    { url, capturedAt: secondsOf(timestamp) * 1000, accessedAt: Date.now(), robotflags },
     accessPoint,
   );
 }

@@ -86,11 +86,11 @@ function hasLostLetters(url: string, urlKey: string): boolean {
   return keyHasLetters && !/[^ -~]|%[c-f]/i.test(url);
 }
 
-export function viewingOf(capture: StoredCapture, url: string, accessed: number): Viewing {
+export function viewingOf(capture: StoredCapture, url: string, accessedAt: number): Viewing {
   return {
     url,
-    captured: secondsOf(capture.timestamp) * 1000,
-    accessed,
+    capturedAt: secondsOf(capture.timestamp) * 1000,
+    accessedAt,
     robotflags: capture.robotflags,
   };
 }

@@ -20,7 +20,7 @@ export interface BackendOptions extends Workspace {
   /** Has every thread let go of a collection. */
   forget(name: string): Promise<void>;
   /** Has every thread refuse, or again allow, to show a collection at an access point. */
-  doubtRules(name: string, inDoubt: boolean): Promise<void>;
+  setRulesInDoubt(name: string, inDoubt: boolean): Promise<void>;
 }
 
 export interface CollectionFigures extends CollectionHealth {

@@ -42,7 +42,7 @@ export interface SupervisorSetup<Open> {
   /** Has every thread let go of it. */
   forget(): Promise<void>;
   /** Has every thread refuse, or again allow, to show it at an access point. */
-  doubtRules(inDoubt: boolean): Promise<void>;
+  setRulesInDoubt(inDoubt: boolean): Promise<void>;
 }
 
 const LOOK_MS = 1000;
@@ -166,7 +166,7 @@ export class Supervisor<Open extends OpenCollection> {
   }
 
   #enter(state: CollectionState, refusal?: SpinifexError): void {
-    const { name, log, isFollowed, doubtRules } = this.#setup;
+    const { name, log, isFollowed, setRulesInDoubt } = this.#setup;
     if (refusal?.message !== this.#refusal?.message) {
       if (refusal) log.error({ collection: name, state }, refusal.message);
       else log.info({ collection: name, state }, `Collection ${name} is served again`);
@@ -176,7 +176,7 @@ export class Supervisor<Open extends OpenCollection> {
     // A secondary that cannot write cannot tell which takedowns it is missing.
     const mayLackTakedown = isFollowed || this.#collection?.recovery?.hasHiddenTakedown === true;
     const inDoubt = state === 'unwritable' && mayLackTakedown;
-    if (inDoubt !== this.#areRulesInDoubt) void doubtRules(inDoubt);
+    if (inDoubt !== this.#areRulesInDoubt) void setRulesInDoubt(inDoubt);
     this.#areRulesInDoubt = inDoubt;
   }
 
@@ -234,7 +234,7 @@ export class Supervisor<Open extends OpenCollection> {
       const collection = this.#collection;
       this.#collection = undefined;
       if (collection) await this.#shut(collection);
-      if (this.#areRulesInDoubt) await this.#setup.doubtRules(false);
+      if (this.#areRulesInDoubt) await this.#setup.setRulesInDoubt(false);
     });
     // Damage that was met meanwhile has taken a turn of its own.
     await this.#turn;

@@ -61,7 +61,7 @@ export class Supervisors<Open extends OpenCollection> {
   }
 
   async #start(name: string, prepare: (() => Promise<void>) | undefined): Promise<Supervisor<Open>> {
-    const { directory, log, forget, doubtRules } = this.#options;
+    const { directory, log, forget, setRulesInDoubt } = this.#options;
     await prepare?.();
     return Supervisor.start({
       ...this.#setupOf(name),
@@ -70,7 +70,7 @@ export class Supervisors<Open extends OpenCollection> {
       markSetAside: async (isSetAside) => (isSetAside ? this.#marks?.add(name) : this.#marks?.remove(name)),
       log,
       forget: () => forget(name),
-      doubtRules: (inDoubt) => doubtRules(name, inDoubt),
+      setRulesInDoubt: (inDoubt) => setRulesInDoubt(name, inDoubt),
     });
   }
 

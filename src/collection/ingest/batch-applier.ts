@@ -12,8 +12,11 @@ interface Prepared {
   readonly fileIds: readonly number[] | undefined;
 }
 
-/** Makes the writes of a plan, and after them `lastly`. Their order makes it safe to start again after any of them. */
-export type Plan = (lastly: readonly Write[]) => Promise<void>;
+/**
+ * Writes the batches to the store, and then `finalWrites`. A crash may stop it after any write of a large batch, and
+ * the batch is then applied again from its start. So each write must be safe to repeat: adding one to a count is not.
+ */
+export type ApplyWrites = (finalWrites: readonly Write[]) => Promise<void>;
 
 /** Does all of the reading that batches need, and so all that could refuse them. It changes nothing. */
 export async function planBatches(
@@ -21,27 +24,27 @@ export async function planBatches(
   indexVersion: IndexVersion,
   batches: readonly Batch[],
   prepared?: Prepared,
-): Promise<Plan> {
+): Promise<ApplyWrites> {
   const applier = new BatchApplier(store, indexVersion);
   for (const batch of batches) await applier.take(batch, prepared);
-  return async (lastly) => {
-    const parts = [...applier.parts, lastly];
+  return async (finalWrites) => {
+    const parts = [...applier.parts, finalWrites];
     if (batches.every(({ isSmall, heading }) => isSmall || heading.access))
       await store.write(parts.flatMap((part) => [...part]));
     else for (const part of parts) await store.writeEach(part);
   };
 }
 
-/** Brings batches into a store, and after them `lastly`. */
+/** Brings batches into a store, and after them `finalWrites`. */
 export async function applyBatches(
   store: Store,
   indexVersion: IndexVersion,
   batches: readonly Batch[],
-  lastly: readonly Write[],
+  finalWrites: readonly Write[],
   prepared?: Prepared,
 ): Promise<void> {
-  const plan = await planBatches(store, indexVersion, batches, prepared);
-  await plan(lastly);
+  const applyWrites = await planBatches(store, indexVersion, batches, prepared);
+  await applyWrites(finalWrites);
 }
 
 /** Applies a change that has no captures, and so is the same at any index version. */
@@ -65,7 +68,10 @@ class BatchApplier {
     this.#targets = new FinalTargets(store);
   }
 
-  /** A batch that deletes, or changes anything but captures, looks at the store, so it must be the only one. */
+  /**
+   * A batch that deletes, or changes anything but captures, reads the store, where it cannot see the batches that
+   * were taken before it. So it must be alone in its frame.
+   */
   async take(batch: Batch, prepared?: Prepared): Promise<void> {
     const { action, files, fields, aliases, access, withdraw = [] } = batch.heading;
     for (const name of withdraw) {

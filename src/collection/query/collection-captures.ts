@@ -21,7 +21,8 @@ export class CollectionCaptures implements VisibleCaptures {
     this.#collection = collection;
     this.#plan = plan;
     this.#keepVisible = visibilityFilterOf(collection, accessPoint, query.urlKey);
-    if (query.resolveRevisits) this.#revisits = new RevisitResolver(collection, plan.group, this.#keepVisible, pace);
+    if (query.resolveRevisits)
+      this.#revisits = new RevisitResolver(collection, plan.aliasGroup, this.#keepVisible, pace);
     this.#countWithinCap = capCounter(query.order, scanCap);
   }
 
@@ -42,9 +43,9 @@ export class CollectionCaptures implements VisibleCaptures {
   }
 
   async #admit(scanned: StoredCapture[]): Promise<StoredCapture[]> {
-    const { inBounds, group } = this.#plan;
+    const { inBounds, aliasGroup } = this.#plan;
     const matching = inBounds ? scanned.filter(inBounds) : scanned;
-    if (group) for (const capture of matching) capture.listedUnder = group.target;
+    if (aliasGroup) for (const capture of matching) capture.listedUnder = aliasGroup.target;
     const visible = await this.#keepVisible(matching);
     if (this.#revisits) await this.#revisits.resolve(visible);
     return visible;

@@ -17,7 +17,7 @@ export interface Plan {
   /** The part of the key and date bounds that the scan could not apply by itself. */
   readonly inBounds?: (capture: StoredCapture) => boolean;
   /** Present when aliases join the URL to others. */
-  readonly group?: AliasGroup;
+  readonly aliasGroup?: AliasGroup;
 }
 
 /** Up to this many rows, a listing counts as a look-up, and its blocks are worth caching. */
@@ -26,10 +26,12 @@ const LONGEST_LOOKUP = 1000;
 export async function planOf(collection: Collection, query: Query, pace: Pace): Promise<Plan> {
   const { urlKey, matchType, from, to } = query;
   if (matchType === 'exact') {
-    const group = await collection.aliases.groupOf(urlKey, pace);
-    const members = query.keys ? group.members.filter((member) => includes(query.keys ?? {}, member)) : group.members;
+    const aliasGroup = await collection.aliases.groupOf(urlKey, pace);
+    const members = query.keys
+      ? aliasGroup.members.filter((member) => includes(query.keys ?? {}, member))
+      : aliasGroup.members;
     const scan = scanOfUrls(collection, query, members, pace);
-    return { scan, group: group.members.length > 1 ? group : undefined };
+    return { scan, aliasGroup: aliasGroup.members.length > 1 ? aliasGroup : undefined };
   }
   const urlKeys = narrowed(urlKeyRange(urlKey, matchType), query.keys);
   const bulk = matchType !== 'prefix' && query.limit > LONGEST_LOOKUP;

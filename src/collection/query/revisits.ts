@@ -17,7 +17,7 @@ const SLICE_ROWS = 64;
  */
 export class RevisitResolver {
   readonly #collection: Collection;
-  readonly #group: AliasGroup | undefined;
+  readonly #aliasGroup: AliasGroup | undefined;
   readonly #pace: Pace;
   readonly #keepVisible: VisibilityFilter;
   #urlKeys: readonly string[] = [];
@@ -28,10 +28,10 @@ export class RevisitResolver {
   readonly #originals = new Map<string, StoredCapture[]>();
   #remembered = 0;
 
-  constructor(collection: Collection, group: AliasGroup | undefined, keepVisible: VisibilityFilter, pace: Pace) {
+  constructor(collection: Collection, aliasGroup: AliasGroup | undefined, keepVisible: VisibilityFilter, pace: Pace) {
     this.#keepVisible = keepVisible;
     this.#collection = collection;
-    this.#group = group;
+    this.#aliasGroup = aliasGroup;
     this.#pace = pace;
   }
 
@@ -55,7 +55,7 @@ export class RevisitResolver {
   /** Makes the history that has been read reach up to a revisit. Returns the scan that goes further back. */
   async #reach(revisit: StoredCapture): Promise<Scan<StoredCapture>> {
     const { timestamp } = revisit;
-    const urlKeys = this.#group?.members ?? [revisit.urlKey];
+    const urlKeys = this.#aliasGroup?.members ?? [revisit.urlKey];
     if (!this.#older || urlKeys[0] !== this.#urlKeys[0] || this.#remembered >= MOST_REMEMBERED) {
       this.close();
       this.#originals.clear();

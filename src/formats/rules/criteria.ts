@@ -5,8 +5,8 @@ import { flagLetters, type Period, type Rule, type Stored, type TimeRange } from
 /** A request to see a capture. Times are milliseconds since 1970. */
 export interface Viewing {
   readonly url: string;
-  readonly captured: number;
-  readonly accessed: number;
+  readonly capturedAt: number;
+  readonly accessedAt: number;
   readonly robotflags: string;
 }
 
@@ -19,10 +19,10 @@ export class Criteria {
     this.rule = rule;
   }
 
-  areMetBy({ url, captured, accessed, robotflags }: Viewing): boolean {
+  areMetBy({ url, capturedAt, accessedAt, robotflags }: Viewing): boolean {
     const { rule } = this;
-    if (!isWithin(rule.captured, captured) || !isWithin(rule.accessed, accessed)) return false;
-    if (rule.period && accessed >= embargoEnd(captured, rule.period)) return false;
+    if (!isWithin(rule.captured, capturedAt) || !isWithin(rule.accessed, accessedAt)) return false;
+    if (rule.period && accessedAt >= embargoEnd(capturedAt, rule.period)) return false;
     if (rule.robotflags && !hasAnyFlag(robotflags, flagLetters(rule.robotflags))) return false;
     if (rule.robotsTxt === undefined) return true;
     this.#robotsTxt ??= new RobotsTxt(rule.robotsTxt, rule.userAgent);
@@ -44,9 +44,9 @@ function isWithin(range: TimeRange | null, time: number): boolean {
  * When the embargo on a capture ends. A month from 31 January is the last day of February. As in OutbackCDX, a period
  * of zero sets no condition, so its rule holds for ever.
  */
-export function embargoEnd(captured: number, { years, months, days }: Period): number {
+export function embargoEnd(capturedAt: number, { years, months, days }: Period): number {
   if (years === 0 && months === 0 && days === 0) return Infinity;
-  const end = new Date(captured);
+  const end = new Date(capturedAt);
   const day = end.getUTCDate();
   // Day 0 of the following month is the last day of the month that we want.
   end.setUTCMonth(end.getUTCMonth() + years * 12 + months + 1, 0);

@@ -9,7 +9,8 @@ import { RuleBook } from '../../../src/formats/rules/rule-book.ts';
 function winner(patterns, url) {
   const book = new RuleBook();
   for (const [id, pattern] of patterns.entries()) book.setRule(id, { ...BLANK_RULE, id, urlPatterns: [pattern] });
-  return book.decide(book.rulesFor(formsOf(url)), { url, captured: 0, accessed: 0, robotflags: '' }, 'public').rule?.id;
+  return book.decide(book.rulesFor(formsOf(url)), { url, capturedAt: 0, accessedAt: 0, robotflags: '' }, 'public').rule
+    ?.id;
 }
 
 test.each([

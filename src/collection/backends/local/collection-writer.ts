@@ -221,11 +221,11 @@ export class CollectionWriter implements OpenCollection, Recovery {
 
   /** Reads all that the next frame depends on, and gives the step that writes it. */
   async #plan(batches: readonly Batch[]): Promise<() => Promise<void>> {
-    const plan = await planBatches(this.store, this.format.indexVersion, batches);
+    const applyWrites = await planBatches(this.store, this.format.indexVersion, batches);
     return async () => {
       const at = this.#applied + 1;
       const source = batches.at(-1)?.heading.source;
-      await plan([...(source ? [metaWrite('source', { ...source, at })] : []), metaWrite('applied', at)]);
+      await applyWrites([...(source ? [metaWrite('source', { ...source, at })] : []), metaWrite('applied', at)]);
       if (batches[0]?.heading.withdraw) this.#sweep();
       this.#applied++;
       this.#unflushedSize += sizeOf(batches.map(({ bytes }) => bytes));
