@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { indexWarc, readCdx, urlKey } from '../src/index.ts';
 import { line } from './support/lines.ts';
+import { blocksIn } from './support/manual.ts';
 import { run } from './support/processes.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { spinifex, startServer } from './support/server.ts';
@@ -76,4 +77,21 @@ test('startServer leaves its process as it found it, after a stop and after a fa
     areFlagsKept: true,
     signals: 0,
   });
+});
+
+test("the manual's examples run", async () => {
+  const server = await startServer();
+  const outputs = [];
+  for (const example of blocksIn('docs/library.md', 'js')) {
+    const program = example
+      .replace('http://localhost:8080', server.url)
+      .replace("dataDir: 'data'", `dataDir: ${JSON.stringify(scratchFolder())}`);
+    outputs.push(await run(process.execPath, ['--input-type=module', '-e', program]));
+  }
+  expect(outputs).toEqual([
+    expect.stringMatching(/^\d{14} https:\/\/herbarium\.example\/\n/),
+    expect.stringMatching(/^org,example\)\/news\?a=1&b=2\nhttps:/),
+    '',
+  ]);
+  expect(await server.dump('demo', '&accesspoint=public&filter=url:https://herbarium.example/.*')).toEqual([]);
 });
