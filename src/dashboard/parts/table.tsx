@@ -2,11 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Empty } from './states.tsx';
 
-type Column<T> = readonly [
-  heading: string,
-  cell: (row: T) => ComponentChildren,
-  kind?: 'number' | 'wide' | 'actions',
-];
+type Column<T> = readonly [heading: string, cell: (row: T) => ComponentChildren, kind?: 'number' | 'wide' | 'actions'];
 
 interface TableProps<T> {
   readonly label: string;
