@@ -69,7 +69,8 @@ async function* aliasLines(collection: Client): AsyncGenerator<string[]> {
       lines = [];
     }
   } catch (error) {
-    if (hasRoute || !(error instanceof ClientError && error.status === 404)) throw error;
+    // A proxy's 404 has no code, and says nothing about whether there are aliases.
+    if (hasRoute || !(error instanceof ClientError && error.code === 'not-found')) throw error;
     // A collection that has just been dropped gives 404 too. If that is the cause, this fails.
     await collection.download({ ...EVERYTHING, limit: 0 }, 'cdx').next();
   }

@@ -90,6 +90,14 @@ test('an export that is cut short fails, and leaves the old file alone', async (
   expect([readdirSync(folder), readFileSync(join(folder, 'old'), 'utf8')]).toEqual([['old', 'sub folder'], 'kept']);
 });
 
+test('a dump fails if a proxy hides the aliases', async () => {
+  const url = await mock(({ url: target }, response) =>
+    target.includes('/aliases') ? response.writeHead(404).end('Not Found\n') : response.end(`${line()}\n`),
+  );
+  const { code, stderr } = await spinifex(['export', url, '-f', 'dump']);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('is incomplete: 404')]);
+});
+
 test('export warns that it leaves rules behind, unless it goes through an access point', async () => {
   await server.post('/ruled', line());
   await server.postJson('/ruled/access/rules', { policyId: 2, urlPatterns: ['a.test'] });
