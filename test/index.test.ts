@@ -37,7 +37,7 @@ test('readCdx passes over no line in silence', async () => {
   const text = [line(), '@alias b.test a.test', 'junk', line()].join('\n');
   await expect(all(readCdx(text))).rejects.toMatchObject({
     code: 'bad-line',
-    message: expect.stringContaining('line 2'),
+    message: 'Bad line 2: it is an alias. Give onAlias',
   });
   const told = [];
   const options = { onAlias: (...keys) => told.push(keys), onBadLine: (number) => told.push(number) };

@@ -19,14 +19,18 @@ export function parseAddress(text: string, token: string | undefined): Address |
   return { url: url.origin + path, hasPath: path !== '', credentials: credentialsOf(url, token) };
 }
 
-/** Says what an address should have been, without repeating a password. */
+/** Says what an address should have been, without repeating a password, or a query that may hold a token. */
 export function addressProblem(text: string, wanted: string): string {
-  return `${quote(text.replace(/\/\/[^/]*@/, '//'))} is not ${wanted}`;
+  const withoutUser = text.replace(/^(\w+:\/\/)?.*@/s, '$1');
+  return `${quote(withoutUser.replace(/\?.+/s, '?…'))} is not ${wanted}`;
 }
 
 function httpUrlOf(text: string): URL | undefined {
   try {
-    return /^https?:/i.test(text) ? new URL(text) : undefined;
+    const url = new URL(text);
+    // This throws if the user or the password has a bad escape.
+    decodeURIComponent(`${url.username}:${url.password}`);
+    return /^https?:/i.test(text) ? url : undefined;
   } catch {
     return undefined;
   }

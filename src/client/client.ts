@@ -64,6 +64,8 @@ export class Client {
     const address = parseAddress(collectionUrl, token);
     if (!address?.hasPath)
       throw new ClientError(addressProblem(collectionUrl, A_COLLECTION), { status: 0, code: 'bad-setting' });
+    if (token && /[^\t -~]/.test(token.trim()))
+      throw new ClientError('The token has a character that a header cannot hold', { status: 0, code: 'bad-setting' });
     this.url = address.url;
     this.#connection = new Connection(address);
   }
@@ -72,7 +74,10 @@ export class Client {
   async *captures(query: CaptureQuery, options?: RequestOptions): AsyncGenerator<CdxCapture> {
     const decoder = new TextDecoder();
     for await (const lines of this.download(query, 'full', options)) {
-      for (const line of decoder.decode(lines).split('\n')) if (line) yield parseCapture(line);
+      for (const line of decoder.decode(lines).split('\n')) {
+        options?.signal?.throwIfAborted();
+        if (line) yield parseCapture(line);
+      }
     }
   }
 

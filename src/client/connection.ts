@@ -99,6 +99,8 @@ async function* reportingCuts(body: HttpReply['body'], signal: AbortSignal | und
     signal?.throwIfAborted();
     throw unreachable(cause);
   }
+  // On an abort Node discards what has arrived unread, and the body then seems to end well.
+  signal?.throwIfAborted();
 }
 
 async function failureIn(reply: HttpReply): Promise<ClientError> {

@@ -5,6 +5,7 @@ import { formatTimestamp } from '../base/timestamp.ts';
 import { ABSENT, type IncomingCapture, type Span } from './capture.ts';
 import { IndexReader, type IndexSink } from './cdx/index-reader.ts';
 import { plainText } from './cdx/plain-text.ts';
+import { storedDigest } from './digest.ts';
 import { Canonicaliser } from './urlkey/canonicaliser.ts';
 
 /** What one line of an index says. A field that the line lacks is undefined. */
@@ -52,7 +53,11 @@ export async function* readCdx(
   const ready: CdxCapture[] = [];
   const sink: IndexSink = {
     capture: (capture, key) => ready.push(describe(capture, key)),
-    alias: ({ from, to = '', line }) => (onAlias ? onAlias(from, to) : onBadLine(line, 'it is an alias. Give onAlias')),
+    alias({ from, to = '' }) {
+      // The reader reports this as a bad line, with its number.
+      if (!onAlias) throw new SpinifexError('bad-line', 'it is an alias. Give onAlias');
+      onAlias(from, to);
+    },
     extraField() {},
     second() {},
   };
@@ -91,7 +96,7 @@ function describe(capture: IncomingCapture, key: ByteWriter): CdxCapture {
     url: capture.text(capture.url),
     mime: text(capture.mime),
     status: capture.status || undefined,
-    digest: text(capture.digest),
+    digest: storedDigest(capture.text(capture.digest)) || undefined,
     redirect: text(capture.redirect),
     robotflags: text(capture.robotflags),
     length: size(capture.length),

@@ -183,3 +183,46 @@ test('a URL must name a collection, and its password is never repeated', () => {
   expect(() => new Client('http://me:secret@localhost:8080/')).toThrow(/^"http:\/\/localhost:8080\/" is not a coll/);
   expect(new Client('http://me:secret@localhost:8080/demo/').url).toBe('http://localhost:8080/demo');
 });
+
+test.each([
+  'u:SECRET@localhost:8080/demo',
+  'http://u:SECRET/2@localhost:8080/demo',
+  'http://u:SECRET%zz@localhost:8080/demo',
+  'http://localhost:8080/demo?access_token=SECRET',
+])('%s is refused without its secret', (address) => {
+  expect(() => new Client(address)).toThrow(/^"(http:\/\/)?localhost:8080\/demo(\?…)?" is not a collection's URL/);
+});
+
+test('a token that cannot be sent is refused at once', () => {
+  expect(() => new Client(site.url, { token: 'a\nb' })).toThrow(ClientError);
+});
+
+test('no capture is given after an abort, even one that has arrived', async () => {
+  const aborter = new AbortController();
+  const captures = site.captures({ url: 'a.test/*', limit: 5 }, { signal: aborter.signal });
+  await captures.next();
+  aborter.abort(new Error('Enough'));
+  await expect(captures.next()).rejects.toThrow('Enough');
+});
+
+test('readCdx gives a digest as the server stores it', async () => {
+  const text = `- 20200101000000 {"url":"http://a.test/","digest":"sha1:${DIGEST.toLowerCase()}"}`;
+  await clientOf('digests').load(text);
+  const stored = await all(clientOf('digests').captures({ url: '*' }));
+  expect([stored[0].digest, await all(readCdx(text))]).toEqual([DIGEST, stored]);
+});
+
+test('a download that is aborted after it has all arrived does not look complete', async () => {
+  let finish = () => {};
+  const url = await mockServer((_, response) => {
+    response.write(`${line()}\n`);
+    finish = () => response.end(`${line()}\n`);
+  });
+  const aborter = new AbortController();
+  const chunks = new Client(`${url}/c`).download({ url: '*' }, 'cdx', { signal: aborter.signal });
+  await chunks.next();
+  finish();
+  await sleep(100);
+  aborter.abort(new Error('Enough'));
+  await expect(all(chunks)).rejects.toThrow('Enough');
+});

@@ -2,9 +2,10 @@
 
 import type { ByteWriter } from '../../base/bytes/byte-writer.ts';
 import { Phrase } from '../../base/bytes/phrase.ts';
-import { SpinifexError } from '../../base/errors.ts';
+import { type ErrorCode, SpinifexError } from '../../base/errors.ts';
 import { formatTimestamp, timestampAt } from '../../base/timestamp.ts';
 import type { QueryOf } from '../../client/contract/index.ts';
+import { ERROR_HEADER } from '../../client/contract/operation.ts';
 import * as fields from '../../collection/fields.ts';
 import { firstCapture, list } from '../../collection/query/listing.ts';
 import type { Query } from '../../collection/query/query.ts';
@@ -46,12 +47,11 @@ function element(tag: string, value: string | number): string {
   return `<${tag}>${typeof value === 'string' ? IN_XML.escape(value) : value}</${tag}>`;
 }
 
-function errorDocument(title: string, message: string): string {
-  return `${PROLOGUE}<error>${element('title', title)}${element('message', message)}</error></wayback>`;
+/** OpenWayback reads an error only from an answer of status 200. */
+function writeError(body: Body, code: ErrorCode, title: string, message: string): void {
+  body.note(ERROR_HEADER, code);
+  body.out.text(`${PROLOGUE}<error>${element('title', title)}${element('message', message)}</error></wayback>`);
 }
-
-const NOT_FOUND = errorDocument('Resource Not In Archive', 'The Resource you requested is not in this archive.');
-const UNSUPPORTED = errorDocument('Unsupported query type', 'The requested query type is unknown to the index.');
 
 export function xmlAnswer(search: Search<QueryOf<'findCaptures'>>): Answer {
   return {
@@ -62,11 +62,17 @@ export function xmlAnswer(search: Search<QueryOf<'findCaptures'>>): Answer {
         request = xmlRequestOf(search);
       } catch (error) {
         if (!(error instanceof SpinifexError)) throw error;
-        return body.out.text(errorDocument('Bad Query Exception', error.message));
+        return writeError(body, error.code, 'Bad Query Exception', error.message);
       }
       if (request.type === 'urlquery') await writeCaptures(search, request, body);
       else if (request.type === 'prefixquery') await writeUrls(search, request, body);
-      else body.out.text(UNSUPPORTED);
+      else
+        writeError(
+          body,
+          'bad-parameter',
+          'Unsupported query type',
+          'The requested query type is unknown to the index.',
+        );
     },
   };
 }
@@ -144,7 +150,13 @@ async function writePage<T>(
     if (counted === mostCounted) break;
     await body.flush();
   }
-  if (returned === 0) return out.text(NOT_FOUND);
+  if (returned === 0)
+    return writeError(
+      body,
+      'not-found',
+      'Resource Not In Archive',
+      'The Resource you requested is not in this archive.',
+    );
   out.text(
     `</results><request><startdate>19960101000000</startdate>${element('enddate', timestampAt(Date.now() / 1000))}` +
       `<type>${type}</type>${element('firstreturned', offset)}${element('url', query.urlKey)}` +

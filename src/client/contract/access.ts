@@ -1,5 +1,5 @@
 import { json, type Operations, PLAIN_TEXT, plainText } from './operation.ts';
-import { choice, text, whole } from './parameter.ts';
+import { capped, choice, text, whole } from './parameter.ts';
 import { BAD_LINES, PAGE_LIMIT } from './query-parameters.ts';
 
 export const ACCESS_RULES = {
@@ -101,8 +101,8 @@ export const ACCESS_RULES = {
     role: 'rules_edit',
     query: {
       sort: choice('The order', ['default', 'reverse']),
-      after: whole('Only changes with higher numbers', 0),
-      before: whole('Only changes with lower numbers', 0),
+      after: capped(whole('Only changes with higher numbers', 0), Number.MAX_SAFE_INTEGER),
+      before: capped(whole('Only changes with lower numbers', 0), Number.MAX_SAFE_INTEGER),
       ruleId: whole('Only changes to this rule', 0),
       limit: PAGE_LIMIT,
     },

@@ -11,8 +11,16 @@ export function openRequest(url: string, options: RequestOptions): ClientRequest
     ? process.getBuiltinModule('node:https')
     : process.getBuiltinModule('node:http');
   // Without this, the shared agent's time limit would apply.
-  return request(url, { timeout: 0, ...options });
+  return request(url, { timeout: 0, ...options }).on('socket', (socket) => {
+    socket.off('error', ignoreLateAbort).on('error', ignoreLateAbort);
+  });
 }
+
+/**
+ * An abort that comes after a whole answer has arrived fails the socket just as Node stops listening to it, and
+ * would end the process.
+ */
+function ignoreLateAbort(): void {}
 
 /** Sends a request's body, and waits for the start of the answer, which may come before the body has all gone. */
 export function responseTo(request: ClientRequest, body?: AsyncIterable<Uint8Array>): Promise<IncomingMessage> {

@@ -162,3 +162,31 @@ test.each([
   const answer = await textOf(await server.socket(`${requestLine}\r\nhost: x\r\nconnection: close\r\n\r\n`));
   expect(answer).toMatch(new RegExp(`^HTTP/1.1 ${status} .*\r\nspinifex-error: ${code}\r\n`, 's'));
 });
+
+test.each([
+  ['junk', 'bad-parameter'],
+  ['type:other+url:a.test', 'bad-parameter'],
+  ['url:absent.test', 'not-found'],
+  ['url:a.test', undefined],
+])('the XML answer to %s has status 200 and the code %s', async (terms, code) => {
+  await server.post('/xml', line());
+  const { status, headers } = await server.send('GET', `/xml?q=${terms}`);
+  expect([status, headers['spinifex-error']]).toEqual([200, code]);
+});
+
+test('no whole number is so large that a route fails', async () => {
+  await server.post('/huge', line());
+  await server.postJson('/huge/access/rules', RULE);
+  for (const { method, parameters = [], 'x-example': example } of operations) {
+    if (method !== 'GET') continue;
+    const target = example.replaceAll('demo', 'huge');
+    for (const { name, in: place, schema } of parameters) {
+      if (schema.type !== 'integer' || name === 'wait') continue;
+      for (const huge of ['9'.repeat(20), '9'.repeat(400)]) {
+        const query = `${target}${target.includes('?') ? '&' : '?'}${name}=${huge}`;
+        const asked = place === 'path' ? target.replace(/\d+$/, huge) : query;
+        expect((await server.send('GET', asked)).status, asked).toBeLessThan(500);
+      }
+    }
+  }
+});
