@@ -9,6 +9,8 @@ export type ErrorCode =
   | 'not-found'
   | 'bad-gateway'
   | 'gone'
+  /** An edit was based on a version that has since been changed. */
+  | 'stale'
   | 'unsupported'
   | 'too-large'
   | 'too-costly'

@@ -29,6 +29,8 @@ export interface Invocation<Id extends OperationId> extends Pick<HttpRequest, 'b
   /** What fills the braces of the path. `collection` is left out if the connection's URL is a collection's. */
   readonly path?: { readonly [Name in PathNamesOf<Id>]?: string | number };
   readonly query?: QueryValues<Id>;
+  /** The ETag that the rule or policy to be changed must still have. */
+  readonly ifMatch?: string;
 }
 
 export class Connection {
@@ -42,10 +44,11 @@ export class Connection {
 
   /** Gives a success, whose body must then be read. Any other answer is thrown. */
   async send<Id extends OperationId>(id: Id, invocation: Invocation<Id> = {}): Promise<HttpReply> {
-    const { body, signal, onProgress } = invocation;
+    const { body, signal, onProgress, ifMatch } = invocation;
     const { url, credentials } = this.#address;
     const { method } = OPERATIONS[id];
-    const request = { method, url: url + targetOf(id, invocation), headers: credentials, body, signal, onProgress };
+    const headers = ifMatch ? { ...credentials, 'if-match': ifMatch } : credentials;
+    const request = { method, url: url + targetOf(id, invocation), headers, body, signal, onProgress };
     const received = await this.#transport(request).catch((error) => {
       signal?.throwIfAborted();
       throw error;

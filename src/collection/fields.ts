@@ -114,9 +114,13 @@ export function extraField(name: string): Field {
 /** The extra fields that POST keys come from may be asked for before any capture has them. */
 const EXPECTED_EXTRAS = ['method', 'requestBody'];
 
-/** A standard field, or an extra one that some capture in the collection has had. */
-export async function findField({ store }: Collection, name: string): Promise<Field | undefined> {
+/**
+ * A standard field, or an extra one that some capture in the collection has had. At an access point any name will do,
+ * since refusing the others would tell which fields the blocked captures have.
+ */
+export async function findField({ store }: Collection, name: string, accessPoint?: string): Promise<Field | undefined> {
   const standard = STANDARD_FIELDS.get(name);
   if (standard) return standard;
-  return EXPECTED_EXTRAS.includes(name) || (await hasExtraField(store, name)) ? extraField(name) : undefined;
+  const isAssumed = accessPoint !== undefined || EXPECTED_EXTRAS.includes(name);
+  return isAssumed || (await hasExtraField(store, name)) ? extraField(name) : undefined;
 }

@@ -110,6 +110,14 @@ test('rules are imported, pinned, exported and deleted, and the history has it a
     'changed rule 0',
     'created rule 0',
   ]);
+
+  await open('Rules');
+  await page.getByRole('link', { name: 'Rule 0' }).click();
+  await page.getByLabel('Policy').selectOption('0');
+  await server.postJson('/demo/access/rules', { ...(await server.json('/demo/access/rules/0')), reason: 'Meanwhile' });
+  await press('Save rule');
+  await see('Someone has changed rule 0 since it was read. Read it again, and repeat the edit');
+  expect(await server.json('/demo/access/rules/0')).toMatchObject({ policyId: 1, reason: 'Meanwhile' });
 });
 
 test('an alias is added and removed, and a file withdrawn after a question', async () => {

@@ -104,6 +104,15 @@ test('two servers share file ids, rules, aliases and drops', async () => {
   expect(
     new Set(await Promise.all([...servers, ...servers].map((server) => server.post('/c/access/rules', rule)))).size,
   ).toBe(4);
+  const read = await eventually(async () => {
+    const answer = await first.send('GET', '/c/access/rules/0');
+    return answer.status === 200 && answer;
+  });
+  const edit = JSON.stringify({ ...JSON.parse(read.text), reason: 'Edited' });
+  const edits = servers.map((server) =>
+    server.send('POST', '/c/access/rules', edit, { 'if-match': read.headers.etag }),
+  );
+  expect((await Promise.all(edits)).map(({ status }) => status).sort()).toEqual([200, 412]);
   const cycle = await Promise.all([
     first.send('POST', '/c', '@alias x.test y.test'),
     second.send('POST', '/c', '@alias y.test x.test'),

@@ -59,8 +59,9 @@ function keyToMatch(url: string, matchType: MatchType, canonicaliser: Canonicali
   return matchType === 'prefix' && url.endsWith('/') && !urlKey.endsWith('/') ? `${urlKey}/` : urlKey;
 }
 
-export async function fieldNamed({ collection, ownFields }: Search, parameter: string, name: string): Promise<Field> {
-  const field = ownFields?.get(name) ?? (await findField(collection, name));
+export async function fieldNamed(search: Search, parameter: string, name: string): Promise<Field> {
+  const { collection, ownFields, context } = search;
+  const field = ownFields?.get(name) ?? (await findField(collection, name, context.accessPoint));
   if (!field) throw badParameter(parameter, `there is no field ${quote(name)}`);
   return field;
 }

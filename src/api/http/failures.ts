@@ -21,6 +21,7 @@ const STATUSES: Record<FailureCode, number> = {
   'not-found': 404,
   incompatible: 409,
   gone: 410,
+  stale: 412,
   'too-large': 413,
   'bad-setting': 500,
   corrupt: 500,

@@ -1,34 +1,21 @@
-import { badBody, quote, SpinifexError } from '../../base/errors.ts';
+import { quote, SpinifexError } from '../../base/errors.ts';
 import type { ACCESS_RULES } from '../../client/contract/access.ts';
 import type { Json } from '../../client/contract/index.ts';
-import type { Amendment } from '../../collection/access/amendment.ts';
 import { type HistoryEntry, recordsOf } from '../../collection/access/records.ts';
-import { importAclj } from '../../formats/rules/aclj.ts';
+import { etagOf } from '../../collection/access/versions.ts';
 import { BLANK_RULE, type Rule, type Stored } from '../../formats/rules/rule.ts';
 import type { RuleBook } from '../../formats/rules/rule-book.ts';
-import { importRule, type RuleImport, readPolicy, withoutClashes } from '../../formats/rules/rule-json.ts';
+import { readPolicy } from '../../formats/rules/rule-json.ts';
 import { CSV_HEADER, csvRow, mentions, sortRules } from '../../formats/rules/rule-lists.ts';
-import { failureHeaders } from '../http/failures.ts';
 import type { AnswerTo, CallTo, Handlers } from '../http/handler.ts';
-import { json, jsonList, jsonWithStatus } from '../http/json-answer.ts';
+import { json, jsonList } from '../http/json-answer.ts';
 import { parseJson, textOf } from '../http/request-body.ts';
 import { type Call, collectionOf, writableCollection } from '../http/route.ts';
-import { textAnswer } from '../output/answer.ts';
 import { shownRule } from './access-checks.ts';
+import { amend, DONE, saved, saveRules } from './access-edits.ts';
 
-const DONE = textAnswer('');
-const MOST_PROBLEMS = 1000;
 const SLICE_RULES = 256;
 const LARGEST_POLICY = 1024 * 1024;
-
-async function amend(call: Call, amendment: Amendment): Promise<number[]> {
-  return call.services.writer.amend((await writableCollection(call)).name, amendment);
-}
-
-/** OutbackCDX gives a new id as text, and for one that was given says nothing. */
-function saved(given: number | null, id: number): AnswerTo<'savePolicy'> {
-  return given === null ? jsonWithStatus(201, { id: String(id) }) : DONE;
-}
 
 function missing(kind: 'rule' | 'policy', id: string): SpinifexError {
   return new SpinifexError('not-found', `There is no ${kind} ${quote(id)}`);
@@ -44,34 +31,6 @@ function find<T>(kind: 'rule' | 'policy', id: string, among: ReadonlyMap<number,
   const found = among.get(parseId(kind, id));
   if (found === undefined) throw missing(kind, id);
   return found;
-}
-
-/** Tells the three formats apart by their first character, since clients label them as anything. */
-async function rulesIn({ request, parameters, pace }: CallTo<'saveRules'>): Promise<RuleImport> {
-  const text = await textOf(request);
-  const [opening] = /\S/.exec(text) ?? [];
-  if (!opening) throw badBody('The body is empty. Send JSON, access oracle XML or an .aclj file');
-  if (opening === '<') return (await import('../../formats/rules/oracle-xml.ts')).importOracleXml(text);
-  if (opening !== '{' && opening !== '[') return importAclj(text, parameters.defaultAccess);
-  const found: RuleImport = { rules: [], problems: [] };
-  for (const [index, rule] of [parseJson(text)].flat().entries()) {
-    importRule(found, `Rule ${index + 1}`, () => [rule]);
-    await pace();
-  }
-  return { ...found, isSingle: opening === '{' };
-}
-
-async function saveRules(call: CallTo<'saveRules'>): Promise<AnswerTo<'saveRules'>> {
-  const collection = await writableCollection(call);
-  const skips = call.parameters.badLines === 'skip';
-  const found = await rulesIn(call);
-  const { rules, problems } = withoutClashes(found, await collection.rules.book());
-  if (problems.length > 0 && !skips)
-    return { ...jsonWithStatus(400, problems.slice(0, MOST_PROBLEMS)), headers: failureHeaders('bad-body') };
-  const ids = await amend(call, { user: call.user.name, rules });
-  if (skips) return json({ ids, skipped: problems });
-  if (found.isSingle) return saved(rules[0].id, ids[0]);
-  return json(rules.map(({ id }, index) => (id === null ? ids[index] : null)));
 }
 
 async function listRules(call: CallTo<'listRules'>): Promise<AnswerTo<'listRules'>> {
@@ -148,11 +107,13 @@ export const RULE_HANDLERS: Handlers<typeof ACCESS_RULES> = {
 
   async getRule(call) {
     const { rules } = await ruleBookOf(call);
-    return json(shownRule(call, find('rule', call.path.id, rules)));
+    // The ETag is of what is shown, or it would let a reader test guesses at a hidden comment.
+    const rule = shownRule(call, find('rule', call.path.id, rules));
+    return { ...json(rule), headers: { etag: etagOf(rule) } };
   },
 
   async deleteRule(call) {
-    await amend(call, { user: call.user.name, deleteRule: parseId('rule', call.path.id) });
+    await amend(call, { deleteRule: parseId('rule', call.path.id) });
     return DONE;
   },
 
@@ -164,12 +125,13 @@ export const RULE_HANDLERS: Handlers<typeof ACCESS_RULES> = {
   async savePolicy(call) {
     await writableCollection(call);
     const policy = readPolicy(parseJson(await textOf(call.request, LARGEST_POLICY)));
-    const [id] = await amend(call, { user: call.user.name, policy });
+    const [id] = await amend(call, { policy });
     return saved(policy.id, id);
   },
 
   async getPolicy(call) {
     const { policies } = await ruleBookOf(call);
-    return json(find('policy', call.path.id, policies));
+    const policy = find('policy', call.path.id, policies);
+    return { ...json(policy), headers: { etag: etagOf(policy) } };
   },
 };

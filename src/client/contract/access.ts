@@ -1,6 +1,9 @@
 import { json, type Operations, PLAIN_TEXT, plainText } from './operation.ts';
-import { capped, choice, text, whole } from './parameter.ts';
+import { capped, choice, flag, text, whole } from './parameter.ts';
 import { BAD_LINES, PAGE_LIMIT } from './query-parameters.ts';
+
+/** Says what an import of rules decided by itself. */
+export const NOTICE_HEADER = 'spinifex-notice';
 
 export const ACCESS_RULES = {
   listRules: {
@@ -30,6 +33,8 @@ export const ACCESS_RULES = {
     role: 'rules_edit',
     query: {
       badLines: BAD_LINES,
+      dryRun: flag('Says what would be added and replaced, and saves nothing'),
+      ids: choice('With new, the ids in the body are ignored, so that no rule is replaced', ['keep', 'new']),
       defaultAccess: choice("For an .aclj file: pywb's default_access", ['allow', 'block', 'exclude']),
     },
     body: { 'application/json': 'RuleDrafts', 'application/xml': 'text', ...PLAIN_TEXT },
@@ -58,7 +63,7 @@ export const ACCESS_RULES = {
     path: '/{collection}/access/rules/{id}',
     summary: 'Get a rule',
     role: 'anyone',
-    answers: { 200: json('The rule', 'Rule') },
+    answers: { 200: json('The rule. Send its ETag as If-Match when you save or delete it', 'Rule') },
   },
   deleteRule: {
     method: 'DELETE',
@@ -92,7 +97,7 @@ export const ACCESS_RULES = {
     path: '/{collection}/access/policies/{id}',
     summary: 'Get a policy',
     role: 'anyone',
-    answers: { 200: json('The policy', 'Policy') },
+    answers: { 200: json('The policy. Send its ETag as If-Match when you save it', 'Policy') },
   },
   listAccessChanges: {
     method: 'GET',

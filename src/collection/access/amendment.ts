@@ -2,16 +2,26 @@ import { badBody, SpinifexError } from '../../base/errors.ts';
 import { type AccessChange, type Policy, type Rule, type Stored, timeOf } from '../../formats/rules/rule.ts';
 import type { ReadableStore } from '../../storage/store.ts';
 import { lastId, readPolicy, readRule } from './records.ts';
+import { checkUnchanged } from './versions.ts';
 
-/** What a curator asks for. A rule or a policy without an id is a new one. */
-export type Amendment = { readonly user: string } & (
-  | { readonly rules: readonly Rule[] }
-  | { readonly policy: Policy }
-  | { readonly deleteRule: number }
-);
+/** A rule or a policy without an id is a new one. */
+export type Edit = { readonly rules: readonly Rule[] } | { readonly policy: Policy } | { readonly deleteRule: number };
+
+/** What a curator asks for. */
+export type Amendment = Edit & {
+  readonly user: string;
+  /** The ETags that the one rule or policy to be changed may have. */
+  readonly ifMatch?: string;
+};
 
 /** Checks an amendment against the store and gives out ids. Nothing else may change the rules meanwhile. */
 export async function changesFor(store: ReadableStore, amendment: Amendment): Promise<AccessChange[]> {
+  const changes = await proposedChanges(store, amendment);
+  for (const { kind, id, before } of changes) checkUnchanged(amendment.ifMatch, `${kind} ${id}`, before ?? undefined);
+  return changes;
+}
+
+async function proposedChanges(store: ReadableStore, amendment: Amendment): Promise<AccessChange[]> {
   const stamp = { time: timeOf(Date.now()), user: amendment.user };
   if ('rules' in amendment) return ruleChanges(store, amendment.rules, stamp);
   if ('policy' in amendment) {

@@ -4,7 +4,7 @@ import { quantilesOf } from '../../storage/quantiles.ts';
 import { slicesOf } from '../../storage/store.ts';
 import type { Collection } from '../collection.ts';
 import { hostOf } from '../query/key-range.ts';
-import { firstCapture, type ReadContext } from '../query/listing.ts';
+import { firstCapture, list, type ReadContext } from '../query/listing.ts';
 import { plainQuery } from '../query/query.ts';
 
 /** From the first key, up to but without the second. Empty means no bound. */
@@ -20,7 +20,11 @@ const MOST_READ = 100_000;
 
 /** There are fewer than `count` if one URL has most of the captures. */
 export async function partitionsOf(collection: Collection, count: number, context: ReadContext): Promise<Partition[]> {
-  const steps = ['', ...(await splitPointsOf(collection.captures, count * STEPS, context.pace))];
+  const visible = context.accessPoint === undefined ? undefined : await visibleKeysIfFew(collection, context);
+  const splitPoints = visible
+    ? quantilesOf(visible, count * STEPS)
+    : await splitPointsOf(collection.captures, count * STEPS, context.pace);
+  const steps = ['', ...splitPoints];
   // A bound is made from a capture that may be seen, so that it gives nothing away.
   const urlKeyAt = async (step: number): Promise<string | undefined> =>
     (await firstCapture(collection, plainQuery(steps[step] ?? '\x7f', 'range'), context))?.urlKey;
@@ -33,6 +37,14 @@ export async function partitionsOf(collection: Collection, count: number, contex
     if (bound > bounds[bounds.length - 1] && (nextHost || at !== (await urlKeyAt(0)))) bounds.push(bound);
   }
   return bounds.map((startKey, index) => ({ startKey, endKey: bounds[index + 1] ?? '' }));
+}
+
+/** Ranges that are measured by these alone tell nothing of how much is blocked. */
+async function visibleKeysIfFew(collection: Collection, context: ReadContext): Promise<string[] | undefined> {
+  const { slices, ending } = list(collection, { ...plainQuery('', 'range'), limit: MOST_READ + 1 }, context);
+  const urlKeys: string[] = [];
+  for await (const captures of slices) urlKeys.push(...captures.map(({ key }) => urlKeyStartAt(key)));
+  return ending.cut || urlKeys.length > MOST_READ ? undefined : urlKeys;
 }
 
 async function splitPointsOf(captures: CaptureTable, count: number, pace: Pace): Promise<string[]> {

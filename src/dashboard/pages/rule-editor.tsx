@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { textOf } from '../../client/connection.ts';
 import type { Json } from '../../client/contract/index.ts';
 import {
   BLANK_RULE,
@@ -10,7 +11,7 @@ import {
   type Stored,
 } from '../../formats/rules/rule.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
-import { clientOf, useResource, useSettled } from '../api.ts';
+import { send, useResource, useSettled } from '../api.ts';
 import { Field, Reason, Tick, useChange } from '../parts/controls.tsx';
 import { Await, Card, Empty, Problem, Url } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
@@ -26,7 +27,9 @@ export function RuleEditor({ item, query }: Address): VNode {
   const stored = useResource('getRule', isNew ? undefined : { path: { collection, id: item } });
   const policies = usePolicies();
   const blank = { ...BLANK_RULE, policyId: STAFF_ONLY, urlPatterns: query.getAll('pattern') };
-  const editor = (rule: Rule): VNode => <Await of={policies}>{(all) => <RuleForm rule={rule} policies={all} />}</Await>;
+  const editor = (rule: Rule): VNode => (
+    <Await of={policies}>{(all) => <RuleForm rule={rule} etag={stored.header?.('etag')} policies={all} />}</Await>
+  );
   return (
     <>
       <h1>{isNew ? 'New rule' : `Rule ${item}`}</h1>
@@ -66,14 +69,22 @@ function ruleIn(form: HTMLFormElement, original: Rule): object {
 const editable = (time: string | null | undefined): string | undefined =>
   time?.replace(/(?:T00:00:00)?(?:\.000)?\+00:00$/, '').replace('T', ' ');
 
-function RuleForm({ rule, policies }: { rule: Rule; policies: readonly Stored<Policy>[] }): VNode {
+interface RuleFormProps {
+  readonly rule: Rule;
+  /** Of the rule as it was read, so that saving cannot undo someone else's edit. */
+  readonly etag: string | undefined;
+  readonly policies: readonly Stored<Policy>[];
+}
+
+function RuleForm({ rule, etag, policies }: RuleFormProps): VNode {
   const { collection } = useAround();
   const obstacle = useObstacle('rules_edit');
   const { isBusy, run } = useChange();
   const [draft, setDraft] = useState<object>(rule);
   const save = submitted((_, form) =>
     run(async () => {
-      await clientOf(collection).saveRule(ruleIn(form, rule));
+      const body = JSON.stringify(ruleIn(form, rule));
+      await textOf(await send('saveRules', { path: { collection }, body, ifMatch: etag }));
       goTo(`${collection}/rules`);
       return 'The rule is saved, and in force.';
     }),

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { parseResult, textOf } from '../../client/connection.ts';
+import { NOTICE_HEADER } from '../../client/contract/access.ts';
 import type { Json } from '../../client/contract/index.ts';
 import type { Rule, Stored, TimeRange } from '../../formats/rules/rule.ts';
 import { type Address, goTo, linkTo, submitted } from '../address.ts';
@@ -69,8 +70,9 @@ export function Rules({ query }: Address): VNode {
 
   // The rule is read afresh, so that pinning does not undo someone else's edit.
   async function pin(id: number, pinned: boolean): Promise<void> {
-    const client = clientOf(collection);
-    await client.saveRule({ ...(await client.rule(id)), pinned });
+    const read = await send('getRule', { path: { collection, id } });
+    const body = JSON.stringify({ ...parseResult<'getRule'>(await textOf(read)), pinned });
+    await textOf(await send('saveRules', { path: { collection }, body, ifMatch: read.header('etag') }));
   }
   const actions = ({ id, pinned, urlPatterns }: Stored<Rule>): VNode => (
     <div class="buttons">
@@ -185,7 +187,7 @@ function importOutcome(answer: string): { count: number; skipped: Json<'RuleProb
   const result = answer ? parseResult<'saveRules'>(answer) : undefined;
   if (!result || 'id' in result) return { count: 1, skipped: [] };
   if ('ids' in result) return { count: result.ids.length, skipped: result.skipped };
-  return { count: result.length, skipped: [] };
+  return { count: 'length' in result ? result.length : 0, skipped: [] };
 }
 
 function Importer({ obstacle, onDone }: { obstacle: string | undefined; onDone(): void }): VNode {
@@ -201,7 +203,7 @@ function Importer({ obstacle, onDone }: { obstacle: string | undefined; onDone()
         throw new Error('Nothing was imported.');
       });
       const { count, skipped } = importOutcome(await textOf(answer));
-      setProblems(skipped.map(({ message }) => message).join('\n'));
+      setProblems([...skipped.map(({ message }) => message), answer.header(NOTICE_HEADER) ?? []].flat().join('\n'));
       onDone();
       return `Imported ${plural(count, 'rule')}.`;
     }),

@@ -57,6 +57,11 @@ export class RuleBook {
     byRest.set(rest, list.toSpliced(firstLower < 0 ? list.length : firstLower, 0, criteria));
   }
 
+  /** The rules that have just this prefix, in order of precedence. */
+  rulesUnder({ site, rest }: HostAndPath): Stored<Rule>[] {
+    return (this.#sites.get(site)?.byRest.get(rest) ?? []).map(({ rule }) => rule);
+  }
+
   /** The rules whose patterns cover a URL, given the forms of that URL. */
   rulesFor(forms: readonly HostAndPath[]): Candidates {
     return {

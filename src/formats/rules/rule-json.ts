@@ -14,7 +14,6 @@ import {
   type TimeRange,
   timeOf,
 } from './rule.ts';
-import type { RuleBook } from './rule-book.ts';
 
 /** As OutbackCDX reports it. `patternIndex` is -1 unless a pattern is at fault. */
 interface RuleProblem {
@@ -31,6 +30,10 @@ export interface RuleImport {
   readonly isSingle?: boolean;
   /** Whether its ids are another system's, and so may be those of unrelated rules here. */
   readonly hasForeignIds?: boolean;
+  /** Whether its format has no ids, so that a rule which is stored already can be known only by what it says. */
+  readonly lacksIds?: boolean;
+  /** What the import decided by itself, which its sender should be told. */
+  readonly notices?: string[];
 }
 
 /** RFC 9309 asks that at least 500 KiB be read. */
@@ -174,32 +177,6 @@ export function importRule(into: RuleImport, location: string, make: () => unkno
     if (!(error instanceof SpinifexError)) throw error;
     complain(null, -1, error.message);
   }
-}
-
-/** Makes problems of the rules that name no policy in the book, or would replace another by accident. */
-export function withoutClashes({ rules, problems, hasForeignIds }: RuleImport, book: RuleBook): RuleImport {
-  const checked: RuleImport = { rules: [], problems: [...problems] };
-  const listed = new Set<number>();
-  function clashOf({ id, policyId, urlPatterns }: Rule): string | undefined {
-    if (!book.policies.has(policyId ?? -1)) return `there is no policy ${policyId}`;
-    if (id === null) return undefined;
-    if (listed.has(id)) return `an earlier one in the list has its id, ${id}`;
-    listed.add(id);
-    // Another system's id may replace a stored rule only if the patterns show that it is the same rule.
-    const storedPatterns = hasForeignIds ? book.rules.get(id)?.urlPatterns : undefined;
-    if (!storedPatterns || String(storedPatterns) === String(urlPatterns)) return undefined;
-    return `it would replace rule ${id}, for ${quote(storedPatterns[0])}. Remove its id`;
-  }
-  for (const rule of rules) {
-    const clash = clashOf(rule);
-    if (clash) {
-      const message = `The rule for ${quote(rule.urlPatterns[0])}: ${clash}`;
-      checked.problems.push({ ruleId: rule.id, patternIndex: -1, message });
-    } else {
-      checked.rules.push(rule);
-    }
-  }
-  return checked;
 }
 
 export function readPolicy(value: unknown): Policy {

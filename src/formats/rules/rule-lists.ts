@@ -2,7 +2,7 @@
 import type { Options as CsvOptions } from 'csv-stringify/sync';
 import { lazyPackage } from '../../base/lazy-package.ts';
 import { prefixesOf } from './patterns.ts';
-import type { Period, Policy, Rule, Stored } from './rule.ts';
+import { flagLetters, type Period, type Policy, type Rule, type Stored } from './rule.ts';
 
 const csv = lazyPackage<typeof import('csv-stringify/sync')>('csv-stringify/sync');
 
@@ -36,7 +36,8 @@ export function sortRules(rules: readonly Stored<Rule>[], order: (typeof RULE_OR
 
 export const CSV_HEADER =
   'ruleId,policyId,patterns,accessedFrom,accessedTo,capturedFrom,capturedTo,period,' +
-  'publicMessage,privateComment,externalId,reason,pinned,created,creator,modified,modifier\r\n';
+  'publicMessage,privateComment,externalId,reason,pinned,created,creator,modified,modifier,' +
+  'robotsTxt,userAgent,robotflags\r\n';
 
 /** Text that a spreadsheet would run as a formula. The library's `escape_formulas` misses one after a space. */
 const LOOKS_LIKE_FORMULA = /^(?:\s*[=+@-]|[\t\r])/;
@@ -78,6 +79,9 @@ export function csvRow(rule: Stored<Rule>, policy: Policy | undefined): string {
     rule.creator,
     rule.modified,
     rule.modifier,
+    rule.robotsTxt,
+    rule.userAgent,
+    rule.robotflags && flagLetters(rule.robotflags),
   ];
   return csv().stringify([cells], CSV_OPTIONS);
 }

@@ -94,6 +94,7 @@ test.each([
   ['saveRules', '/demo/access/rules', 200, { ...RULE, id: 2, robotflags: ['NOINDEX'] }],
   ['saveRules', '/demo/access/rules?badLines=skip', 200, [RULE, {}]],
   ['saveRules', '/demo/access/rules', 400, { policyId: 99 }],
+  ['saveRules', '/demo/access/rules?dryRun=true', 200, [RULE, { ...RULE, id: 0 }]],
   ['saveRules', '/demo/access/rules', 400, '{'],
   ['deleteRule', '/demo/access/rules/3', 200],
   ['savePolicy', '/demo/access/policies', 200, { id: 1, name: 'Staff' }],

@@ -64,6 +64,17 @@ const ImportReport = Type.Object(
   { title: 'ImportReport', description: 'The answer with badLines=skip' },
 );
 
+const ImportForecast = Type.Object(
+  {
+    added: Type.Array(RuleDraft),
+    replaced: Type.Array(Type.Object({ before: Rule, after: RuleDraft }, { title: 'Replacement' })),
+    unchanged: Type.Array(Type.Integer(), { description: 'The stored rules that say what entries of an .aclj do' }),
+    skipped: RuleProblems,
+    notices: TEXTS,
+  },
+  { title: 'ImportForecast', description: 'The answer with dryRun=true' },
+);
+
 const ACCESS_POINTS = Type.Array(Type.String(), { description: 'Where the captures that it covers may be seen' });
 const Policy = Type.Object(
   { id: Type.Integer(), name: Type.String(), accessPoints: ACCESS_POINTS },
@@ -129,9 +140,13 @@ export const ACCESS_SCHEMAS = {
   RuleProblem,
   RuleProblems,
   SavedRules: Type.Union([
-    Type.Array(orNull(Type.Integer()), { description: 'The id of each new rule, and null for each that had one' }),
+    Type.Array(orNull(Type.Integer()), {
+      description: 'The id of each new rule, and null for each that had one or was stored already',
+    }),
     ImportReport,
+    ImportForecast,
   ]),
+  ImportForecast,
   Created: Type.Object({ id: Type.String({ description: 'A number, as text' }) }, { title: 'Created' }),
   Policy,
   Policies: Type.Array(Policy),

@@ -1,0 +1,100 @@
+// Saving and importing rules.
+import { badBody } from '../../base/errors.ts';
+import { NOTICE_HEADER } from '../../client/contract/access.ts';
+import type { Json } from '../../client/contract/index.ts';
+import type { Edit } from '../../collection/access/amendment.ts';
+import { checkUnchanged } from '../../collection/access/versions.ts';
+import { importAclj } from '../../formats/rules/aclj.ts';
+import { type Review, reviewImport } from '../../formats/rules/import-review.ts';
+import type { RuleBook } from '../../formats/rules/rule-book.ts';
+import { importRule, type RuleImport } from '../../formats/rules/rule-json.ts';
+import { failureHeaders } from '../http/failures.ts';
+import type { AnswerTo, CallTo } from '../http/handler.ts';
+import { json, jsonWithStatus } from '../http/json-answer.ts';
+import { parseJson, textOf } from '../http/request-body.ts';
+import { type Call, writableCollection } from '../http/route.ts';
+import { textAnswer } from '../output/answer.ts';
+
+export const DONE = textAnswer('');
+const MOST_PROBLEMS = 1000;
+/** Proxies refuse an answer whose headers are long. */
+const MOST_NOTICES_IN_HEADER = 10;
+
+/** Gives the ids of what was changed, once it is in force. */
+export async function amend(call: Call, edit: Edit): Promise<number[]> {
+  const { name } = await writableCollection(call);
+  return call.services.writer.amend(name, { ...edit, user: call.user.name, ifMatch: call.request.headers['if-match'] });
+}
+
+/** OutbackCDX gives a new id as text, and for one that was given says nothing. */
+export function saved(given: number | null, id: number): AnswerTo<'savePolicy'> {
+  return given === null ? jsonWithStatus(201, { id: String(id) }) : DONE;
+}
+
+/** Tells the three formats apart by their first character, since clients label them as anything. */
+async function rulesIn({ request, parameters, pace }: CallTo<'saveRules'>): Promise<RuleImport> {
+  const text = await textOf(request);
+  const [opening] = /\S/.exec(text) ?? [];
+  if (!opening) throw badBody('The body is empty. Send JSON, access oracle XML or an .aclj file');
+  if (opening === '<') return (await import('../../formats/rules/oracle-xml.ts')).importOracleXml(text);
+  if (opening !== '{' && opening !== '[') return importAclj(text, parameters.defaultAccess);
+  const found: RuleImport = { rules: [], problems: [] };
+  for (const [index, rule] of [parseJson(text)].flat().entries()) {
+    importRule(found, `Rule ${index + 1}`, () => [rule]);
+    await pace();
+  }
+  return { ...found, isSingle: opening === '{' };
+}
+
+export async function saveRules(call: CallTo<'saveRules'>): Promise<AnswerTo<'saveRules'>> {
+  const collection = await writableCollection(call);
+  const { badLines, dryRun, ids } = call.parameters;
+  const ifMatch = call.request.headers['if-match'];
+  const given = await rulesIn(call);
+  const found = ids === 'new' ? { ...given, rules: given.rules.map((rule) => ({ ...rule, id: null })) } : given;
+  if (ifMatch !== undefined && !found.isSingle) throw badBody('If-Match is for one rule, but the body is a list');
+  const book = await collection.rules.book();
+  const review = reviewImport(found, book, ifMatch !== undefined && ifMatch.trim() !== '*');
+  if (review.problems.length > 0 && badLines !== 'skip')
+    return { ...jsonWithStatus(400, review.problems.slice(0, MOST_PROBLEMS)), headers: failureHeaders('bad-body') };
+  if (dryRun) {
+    for (const { id } of review.rules) checkUnchanged(ifMatch, 'the rule', book.rules.get(id ?? -1));
+    return json(forecastOf(review, book));
+  }
+  const answer = answerTo(found, review, await store(call, review), badLines === 'skip');
+  const { notices } = review;
+  return notices.length === 0 ? answer : { ...answer, headers: { [NOTICE_HEADER]: summaryOf(notices) } };
+}
+
+/** Saves the rules that are not stored already, and gives the ids of them all. */
+async function store(call: Call, { rules, knownIds }: Review): Promise<number[]> {
+  const savedIds = (await amend(call, { rules: rules.filter((rule) => !knownIds.has(rule)) })).values();
+  return rules.map((rule) => knownIds.get(rule) ?? (savedIds.next().value as number));
+}
+
+function answerTo({ isSingle }: RuleImport, review: Review, ids: number[], skips: boolean): AnswerTo<'saveRules'> {
+  const { rules, knownIds, problems } = review;
+  if (skips) return json({ ids, skipped: problems });
+  if (isSingle) return saved(rules[0].id, ids[0]);
+  return json(rules.map((rule, index) => (rule.id === null && !knownIds.has(rule) ? ids[index] : null)));
+}
+
+function forecastOf({ rules, knownIds, problems, notices }: Review, book: RuleBook): Json<'ImportForecast'> {
+  const toSave = rules.filter((rule) => !knownIds.has(rule));
+  return {
+    added: toSave.filter(({ id }) => !book.rules.has(id ?? -1)),
+    replaced: toSave.flatMap((after) => {
+      const before = book.rules.get(after.id ?? -1);
+      return before ? [{ before, after }] : [];
+    }),
+    unchanged: rules.flatMap((rule) => knownIds.get(rule) ?? []),
+    skipped: problems,
+    notices,
+  };
+}
+
+function summaryOf(notices: readonly string[]): string {
+  const unlisted = notices.length - MOST_NOTICES_IN_HEADER;
+  const rest = unlisted > 0 ? [`${unlisted} more, which dryRun=true lists`] : [];
+  return [...notices.slice(0, MOST_NOTICES_IN_HEADER), ...rest].join('. ');
+}
