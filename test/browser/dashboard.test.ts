@@ -118,6 +118,7 @@ test('rules are imported, pinned, exported and deleted, and the history has it a
   await press('Save rule');
   await see('Someone has changed rule 0 since it was read. Read it again, and repeat the edit');
   expect(await server.json('/demo/access/rules/0')).toMatchObject({ policyId: 1, reason: 'Meanwhile' });
+  expect(errors.splice(0)).toEqual([expect.stringContaining('status of 412')]);
 });
 
 test('an alias is added and removed, and a file withdrawn after a question', async () => {
