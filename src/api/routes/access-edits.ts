@@ -1,11 +1,12 @@
 // Saving and importing rules.
-import { badBody } from '../../base/errors.ts';
+import { badBody, badParameter } from '../../base/errors.ts';
 import { NOTICE_HEADER } from '../../client/contract/access.ts';
 import type { Json } from '../../client/contract/index.ts';
 import type { Edit } from '../../collection/access/amendment.ts';
 import { checkUnchanged } from '../../collection/access/versions.ts';
 import { importAclj } from '../../formats/rules/aclj.ts';
 import { type Review, reviewImport } from '../../formats/rules/import-review.ts';
+import type { Rule } from '../../formats/rules/rule.ts';
 import type { RuleBook } from '../../formats/rules/rule-book.ts';
 import { importRule, type RuleImport } from '../../formats/rules/rule-json.ts';
 import { failureHeaders } from '../http/failures.ts';
@@ -20,9 +21,14 @@ const MOST_PROBLEMS = 1000;
 /** Proxies refuse an answer whose headers are long. */
 const MOST_NOTICES_IN_HEADER = 10;
 
+/** A request for a dry run, however it is spelt. */
+const DRY_RUN = /[?&](dry[-_]?run)(?!=(?:false|0)(?:&|$))(?:[=&]|$)/i;
+
 /** Gives the ids of what was changed, once it is in force. */
 export async function amend(call: Call, edit: Edit): Promise<number[]> {
   const { name } = await writableCollection(call);
+  const [, dryRun] = DRY_RUN.exec(call.request.url ?? '') ?? [];
+  if (dryRun) throw badParameter(dryRun, 'only dryRun=true makes a dry run, and only of rules. Nothing was saved');
   return call.services.writer.amend(name, { ...edit, user: call.user.name, ifMatch: call.request.headers['if-match'] });
 }
 
@@ -46,12 +52,19 @@ async function rulesIn({ request, parameters, pace }: CallTo<'saveRules'>): Prom
   return { ...found, isSingle: opening === '{' };
 }
 
+/** The rules are put in the order of their ids, since that is what breaks a tie between them. */
+function withoutIds(found: RuleImport): RuleImport {
+  const rankOf = ({ id }: Rule): number => id ?? Number.MAX_SAFE_INTEGER;
+  const inOrder = found.rules.toSorted((a, b) => rankOf(a) - rankOf(b));
+  return { ...found, rules: inOrder.map((rule) => ({ ...rule, id: null })) };
+}
+
 export async function saveRules(call: CallTo<'saveRules'>): Promise<AnswerTo<'saveRules'>> {
   const collection = await writableCollection(call);
   const { badLines, dryRun, ids } = call.parameters;
   const ifMatch = call.request.headers['if-match'];
   const given = await rulesIn(call);
-  const found = ids === 'new' ? { ...given, rules: given.rules.map((rule) => ({ ...rule, id: null })) } : given;
+  const found = ids === 'new' ? withoutIds(given) : given;
   if (ifMatch !== undefined && !found.isSingle) throw badBody('If-Match is for one rule, but the body is a list');
   const book = await collection.rules.book();
   const review = reviewImport(found, book, ifMatch !== undefined && ifMatch.trim() !== '*');
@@ -73,10 +86,10 @@ async function store(call: Call, { rules, knownIds }: Review): Promise<number[]>
 }
 
 function answerTo({ isSingle }: RuleImport, review: Review, ids: number[], skips: boolean): AnswerTo<'saveRules'> {
-  const { rules, knownIds, problems } = review;
+  const { rules, problems } = review;
   if (skips) return json({ ids, skipped: problems });
   if (isSingle) return saved(rules[0].id, ids[0]);
-  return json(rules.map((rule, index) => (rule.id === null && !knownIds.has(rule) ? ids[index] : null)));
+  return json(rules.map(({ id }, index) => (id === null ? ids[index] : null)));
 }
 
 function forecastOf({ rules, knownIds, problems, notices }: Review, book: RuleBook): Json<'ImportForecast'> {

@@ -17,7 +17,7 @@ export interface Review {
 
 /** With `isDeliberate`, the sender has shown by an ETag that it knows which rule it replaces. */
 export function reviewImport(found: RuleImport, book: RuleBook, isDeliberate: boolean): Review {
-  const { knownIds, overruled, notices } = repeatsIn(found.lacksIds ? found.rules : [], book);
+  const { knownIds, notices } = repeatsIn(found.lacksIds ? found.rules : [], book);
   const review: Review = {
     rules: [],
     knownIds,
@@ -29,8 +29,6 @@ export function reviewImport(found: RuleImport, book: RuleBook, isDeliberate: bo
   function clashOf(rule: Rule): string | undefined {
     const { id, policyId } = rule;
     if (!book.policies.has(policyId ?? -1)) return `there is no policy ${policyId}`;
-    const overruler = overruled.get(rule);
-    if (overruler) return `it is stored already, but rule ${overruler.id} takes precedence. Remove one or the other`;
     if (id === null) return undefined;
     if (listedIds.has(id)) return `an earlier one in the list has its id, ${id}`;
     listedIds.add(id);
@@ -51,36 +49,41 @@ export function reviewImport(found: RuleImport, book: RuleBook, isDeliberate: bo
   return review;
 }
 
-/** An edited rule comes with the time of creation that it was read with, or with none. One from elsewhere does not. */
+/** A rule that was read from this collection has the stored one's time of creation. One written by hand has no times. */
 function isAnotherRule(posted: Rule, stored: Rule, hasForeignId = false): boolean {
   if (isDeepStrictEqual(posted.urlPatterns, stored.urlPatterns)) return false;
   if (hasForeignId) return true;
-  return posted.created !== null && Date.parse(posted.created) !== Date.parse(stored.created ?? '');
+  if (posted.created === null) return posted.modified !== null && stored.created !== null;
+  return Date.parse(posted.created) !== Date.parse(stored.created ?? '');
 }
 
-/**
- * Finds the rules that an earlier import has stored. A later rule for the same pattern may have overruled them. If so,
- * adding them again must not lift that rule's takedown, and leaving them out must not show what the list hides.
- */
+/** Finds the rules that an earlier import has stored, and that need not be stored again. */
 function repeatsIn(rules: readonly Rule[], book: RuleBook) {
   const knownIds = new Map<Rule, number>();
-  const overruled = new Map<Rule, Stored<Rule>>();
   const notices: string[] = [];
   for (const [pattern, wanted] of byPattern(rules)) {
     const copy = storedCopyOf(wanted, pattern, book);
-    if (!copy) continue;
-    const opening = copy.later.find(({ policyId }) => policyId !== NO_ACCESS);
-    const onlyAllows = wanted.every(({ policyId }) => policyId === PUBLIC);
-    const onlyBlocks = wanted.every(({ policyId }) => policyId === NO_ACCESS);
-    if (opening && !onlyAllows) {
-      if (!onlyBlocks) for (const rule of wanted) overruled.set(rule, opening);
-      continue;
-    }
+    if (!copy || needsRestoring(wanted, copy.later)) continue;
     for (const [index, rule] of wanted.entries()) knownIds.set(rule, copy.ids[index]);
     if (copy.later.length > 0)
       notices.push(`Rule ${copy.ids[0]} is stored already, and rule ${copy.later[0].id} still takes precedence`);
   }
-  return { knownIds, overruled, notices };
+  return { knownIds, notices };
+}
+
+/**
+ * Whether to add an entry's rules again, over the later rules for their pattern. That is done if those show what the
+ * entry hides, unless it would lift a takedown.
+ */
+function needsRestoring(wanted: readonly Rule[], later: readonly Rule[]): boolean {
+  if (wanted.every(({ policyId }) => policyId === NO_ACCESS))
+    return later.some(({ policyId }) => policyId !== NO_ACCESS);
+  const opening = later.findIndex(({ policyId }) => policyId === PUBLIC);
+  if (opening < 0 || wanted.every(({ policyId }) => policyId === PUBLIC)) return false;
+  // Another version of a dated entry has a block too, but one that has a date or lies under the opening.
+  const isTakedown = (rule: Rule, rank: number): boolean =>
+    rule.policyId !== PUBLIC && (!looksImported(rule, wanted[0]) || (rank < opening && !rule.captured && !rule.period));
+  return !later.some(isTakedown);
 }
 
 /** Each list is in order of precedence, which is the reverse of the import's. */
@@ -96,7 +99,7 @@ function storedCopyOf(wanted: readonly Rule[], pattern: string, book: RuleBook) 
   let ids: number[] = [];
   for (const prefix of prefixesOf(pattern)) {
     const stored = book.rulesUnder(prefix);
-    const start = stored.findIndex((_, at) => wanted.every((rule, index) => decidesAlike(rule, stored[at + index])));
+    const start = stored.findIndex((_, at) => wanted.every((rule, index) => isCopyOf(rule, stored[at + index])));
     if (start < 0) return undefined;
     later.push(...stored.slice(0, start));
     ids = stored.slice(start, start + wanted.length).map(({ id }) => id);
@@ -104,16 +107,17 @@ function storedCopyOf(wanted: readonly Rule[], pattern: string, book: RuleBook) 
   return { ids, later };
 }
 
-const DECIDING_MEMBERS = [
-  'policyId',
-  'captured',
-  'accessed',
-  'period',
-  'robotsTxt',
-  'userAgent',
-  'robotflags',
-] as const;
+const NEVER_IMPORTED = ['accessed', 'robotsTxt', 'robotflags', 'publicMessage', 'externalId', 'reason'] as const;
 
-function decidesAlike(one: Rule, other: Rule | undefined): boolean {
-  return other !== undefined && DECIDING_MEMBERS.every((member) => isDeepStrictEqual(one[member], other[member]));
+/** An import must not lean on a curator's own rule, which may be changed or deleted for reasons of its own. */
+function looksImported(stored: Rule, { urlPatterns, privateComment }: Rule): boolean {
+  const hasSameText = isDeepStrictEqual(stored.urlPatterns, urlPatterns) && stored.privateComment === privateComment;
+  return hasSameText && NEVER_IMPORTED.every((member) => (stored[member] ?? null) === null);
+}
+
+function isCopyOf(wanted: Rule, stored: Rule | undefined): boolean {
+  if (!stored || !looksImported(stored, wanted)) return false;
+  return (['policyId', 'captured', 'period'] as const).every((member) =>
+    isDeepStrictEqual(wanted[member], stored[member]),
+  );
 }

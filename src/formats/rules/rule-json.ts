@@ -152,7 +152,8 @@ function readRule(value: unknown): Rule {
     reason: text('reason', given.reason),
     created: readTime('created', given.created),
     creator: text('creator', given.creator),
-    modified: null,
+    // It is replaced when the rule is saved. Until then it shows that the rule was read from some server.
+    modified: typeof given.modified === 'string' ? given.modified : null,
     modifier: null,
     ...robotCriteria(given),
   };

@@ -97,7 +97,7 @@ test('the same .aclj twice adds nothing, and the rule for its default is announc
   const list = entry('test,b)/', 'allow', { after: '2010' }) + entry('test,a,', 'block');
   const first = await here.send('rules?defaultAccess=block', list);
   expect([first.text, first.headers['spinifex-notice']]).toEqual(['[0,1,2,3]', expect.stringContaining('blocks *')]);
-  expect((await here.send('rules?defaultAccess=block', list)).text).toBe('[null,null,null,null]');
+  expect((await here.send('rules?defaultAccess=block', list)).text).toBe('[0,1,2,3]');
   expect(JSON.parse((await here.send('rules?defaultAccess=block&badLines=skip', list)).text).ids).toEqual([0, 1, 2, 3]);
   expect([(await here.rules()).length, await here.visible()]).toEqual([4, 'b']);
 });
@@ -112,13 +112,60 @@ test('importing a list again keeps a later takedown, and blocks again what a lat
   expect([await here.visible(), headers['spinifex-notice']]).toEqual(['', expect.stringContaining('rule 2 still')]);
 });
 
-test('a dated entry that a later rule has opened is reported', async () => {
+test.each([
+  ['allow', 'block', ['2030', '2010', '2030']],
+  ['block', 'allow', ['2010', '2030', '2010']],
+])('under the default %s, an entry that goes back to an earlier date hides again', async (fallback, access, dates) => {
+  const here = await collection({ policyId: 0, urlPatterns: ['b.test'] });
+  const seen = [];
+  for (const before of dates) {
+    await here.send(`rules?defaultAccess=${fallback}`, entry('test,a)/', access, { before }));
+    seen.push(await here.visible());
+  }
+  expect(seen).toEqual(['b', 'ab', 'b']);
+});
+
+test.each([
+  { policyId: 1, urlPatterns: ['a.test/*'] },
+  { policyId: 2, urlPatterns: ['http://a.test/*'] },
+  { policyId: 2, urlPatterns: ['a.test/*'], period: { years: 100 } },
+])('a dated entry that is imported again does not lift %j', async (takedown) => {
   const here = await collection();
-  const list = entry('test,a)/', 'block', { before: '2030' });
+  const list = entry('test,a)/', 'block', { before: '2010' });
   await here.send('rules?defaultAccess=allow', list);
-  await here.send('rules', { policyId: 0, urlPatterns: ['a.test/*'] });
-  const { status, text } = await here.send('rules?defaultAccess=allow', list);
-  expect([status, text]).toEqual([400, expect.stringContaining('rule 2 takes precedence')]);
+  await here.send('rules', [{ policyId: 0, urlPatterns: ['a.test/*'] }, takedown]);
+  await here.send('rules?defaultAccess=allow', list + entry('test,b)/', 'block'));
+  expect(await here.visible()).toBe('');
+});
+
+test("an import does not lean on a curator's own rule", async () => {
+  const here = await collection(block('c.test/*', 'http://a.test/*'));
+  await here.send('rules', entry('test,a)/', 'block'));
+  await server.send('DELETE', `${here.path}/access/rules/0`);
+  expect(await here.visible()).toBe('b');
+});
+
+test('new ids keep the precedence that the old ones gave', async () => {
+  const here = await collection();
+  await here.send('rules?ids=new', [
+    { id: 9, ...block('a.test') },
+    { id: 3, policyId: 0, urlPatterns: ['a.test'] },
+  ]);
+  expect(await here.visible()).toBe('b');
+});
+
+test('a copied rule without a time of creation is refused too', async () => {
+  const [from, to] = [await collection({ id: 0, ...block('a.test') }), await collection(block('b.test'))];
+  expect([(await to.send('rules', await from.rules())).status, await to.visible()]).toEqual([400, 'a']);
+});
+
+test('a dry run that is misspelt, or is of a policy, saves nothing', async () => {
+  const here = await collection(block('a.test'));
+  for (const query of ['dryRun', 'dryRun=', 'dryrun=true', 'dry_run=1'])
+    expect((await here.send(`rules?${query}`, { policyId: 0, urlPatterns: ['a.test'] })).status).toBe(400);
+  expect((await here.send('policies?dryRun=true', { id: 2, name: 'Open', accessPoints: ['public'] })).status).toBe(400);
+  await here.send('rules?dryRun=false', block('b.test'));
+  expect(await here.visible()).toBe('');
 });
 
 test.each([

@@ -141,7 +141,7 @@ export const ACCESS_SCHEMAS = {
   RuleProblems,
   SavedRules: Type.Union([
     Type.Array(orNull(Type.Integer()), {
-      description: 'The id of each new rule, and null for each that had one or was stored already',
+      description: 'The id of each new rule, and null for each that had one',
     }),
     ImportReport,
     ImportForecast,
