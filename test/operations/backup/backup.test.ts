@@ -210,3 +210,11 @@ test('the run in which a collection has vanished prunes nothing', async () => {
   expect((await spinifex(['backup', server.url, folder, '--keep', '1'])).stderr).toContain('no longer has');
   expect(backupsIn(folder)).toHaveLength(2);
 });
+
+test('of backups that end together, all are accepted and the latest is recorded', async () => {
+  const server = await startServer();
+  await server.post('/c', line());
+  const times = Array.from({ length: 20 }, (_, age) => new Date(Date.UTC(2020, 0, 25 - age)).toJSON());
+  await Promise.all(times.map((time) => server.post(`/c/backup/done?time=${time}`)));
+  expect((await server.json('/api/status')).collections[0].lastBackup).toBe(times[0]);
+});

@@ -47,6 +47,8 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
   readonly capabilities: Capabilities = { writes: this, changeFeed: this, checkpoints: this, compaction: this };
   readonly options: LocalOptions;
   readonly #collections: Supervisors<CollectionWriter>;
+  /** Backups that end together are noted in turn, since each reads and replaces the same file. */
+  #notingBackup: Promise<void> = Promise.resolve();
   #isStopping = false;
   #unlock: (() => void) | undefined;
 
@@ -198,7 +200,9 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
 
   async noteBackup(name: string, time: string): Promise<void> {
     await this.writerOf(name);
-    await noteBackup(this.options.directory.folderOf(name), time);
+    const noted = this.#notingBackup.then(() => noteBackup(this.options.directory.folderOf(name), time));
+    this.#notingBackup = noted.catch(() => {});
+    await noted;
   }
 
   async position(name: string): Promise<SourcePosition> {
