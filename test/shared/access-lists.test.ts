@@ -15,6 +15,9 @@ for default in ('allow', 'block'):
         rows = AccessChecker(path, default).wrap_iter(json.loads(sys.argv[1]), None)
         print(json.dumps(sorted(row['url'] + ' ' + row['timestamp'] for row in rows if row['access'] == 'allow')))`;
 
+// Installing pywb can take longer than a test may.
+const python = join(await pythonWith('requirements.txt'), 'python');
+
 test("every real .aclj file shows what pywb's own checker allows", async () => {
   const sites = [
     'iana.org',
@@ -34,7 +37,6 @@ test("every real .aclj file shows what pywb's own checker allows", async () => {
   const files = realFiles(/\.aclj$/)
     .filter((name) => !name.endsWith('/pywb.aclj'))
     .map((name) => join(REAL, name));
-  const python = join(await pythonWith('requirements.txt'), 'python');
   const expected = (await run(python, ['-c', ASK_PYWB, JSON.stringify(captures), ...files])).trim().split('\n');
   const server = await startServer();
   for (const [index, [fallback, file]] of ['allow', 'block']
