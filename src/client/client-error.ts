@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../base/errors.ts';
+import { type ErrorCode, messageOf } from '../base/errors.ts';
 import type { Json } from './contract/index.ts';
 
 /** `internal` is a defect in the server. `unreachable` means that no answer came, or that it was cut short. */
@@ -29,14 +29,13 @@ export class ClientError extends Error {
   }
 }
 
+/** Node reports a refused connection to a name with several addresses as an error with no message. */
+export function messageOfFault(cause: unknown): string {
+  return messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+}
+
 export function unreachable(cause: unknown): ClientError {
-  // Node reports a refused connection to a name with several addresses as an error with no message.
-  const first: unknown = cause instanceof AggregateError ? cause.errors[0] : cause;
-  return new ClientError(first instanceof Error ? first.message : String(first), {
-    status: 0,
-    code: 'unreachable',
-    cause,
-  });
+  return new ClientError(messageOfFault(cause), { status: 0, code: 'unreachable', cause });
 }
 
 /** For a success that makes no sense, such as another kind of server's front page. */

@@ -1,9 +1,9 @@
 // The binary streams of replication and backups, which are no part of the public `Client`.
 
 import type { IncomingMessage } from 'node:http';
-import { messageOf, SpinifexError } from '../base/errors.ts';
+import { SpinifexError } from '../base/errors.ts';
 import { A_COLLECTION, A_SERVER, type Address, addressProblem, parseAddress } from './address.ts';
-import { ClientError } from './client-error.ts';
+import { ClientError, messageOfFault } from './client-error.ts';
 import { openRequest, responseTo } from './transport/node.ts';
 
 /** A server's answer other than a success. */
@@ -85,6 +85,5 @@ function lineOf(text: string): string {
 /** Why a request failed, in one line. */
 export function reasonOf(error: unknown): string {
   if (error instanceof ClientError && error.status >= 300) return `${error.status} ${lineOf(error.message)}`;
-  // Node reports a refused connection to a name with several addresses as an error with no message.
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  return messageOfFault(error);
 }

@@ -47,6 +47,11 @@ export async function backUpCollection(job: BackupJob): Promise<{ collection: Ba
   throw new SpinifexError('corrupt', `Files in ${job.folder.filesOf(job.name)} do not read back as they were written`);
 }
 
+/** A file's id ends with its size and a hash. */
+function wholeSizeOf(id: string): number {
+  return Number(id.split('-').at(-2));
+}
+
 /** What the folder has of a collection: the digests of whole files, and the sizes of those and of parts, by id. */
 async function storedFiles({ folder, name }: BackupJob): Promise<{ digests: Map<string, string>; held: object }> {
   const digests = new Map<string, string>();
@@ -55,13 +60,14 @@ async function storedFiles({ folder, name }: BackupJob): Promise<{ digests: Map<
     const [, id, sha256] = STORED_FILE.exec(file) ?? [];
     if (!id) continue;
     const path = join(folder.filesOf(name), file);
-    const [{ size }, wholeSize] = [await stat(path), Number(id.split('-').at(-2))];
+    const { size } = await stat(path);
+    const wholeSize = wholeSizeOf(id);
     // A part that lacks only its digest would be taken for a whole file, and never get it.
     if (sha256 ? size !== wholeSize : size >= wholeSize) await rm(path);
     else if (sha256) digests.set(id, sha256);
     else held[id] = size;
   }
-  for (const id of digests.keys()) held[id] = Number(id.split('-').at(-2));
+  for (const id of digests.keys()) held[id] = wholeSizeOf(id);
   return { digests, held };
 }
 
