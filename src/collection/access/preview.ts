@@ -1,14 +1,13 @@
 import type { Pace } from '../../base/pace.ts';
 import { formatTimestamp } from '../../base/timestamp.ts';
-import { formsOfMended, urlWithLostLetters } from '../../formats/outbackcdx/lost-letters.ts';
-import { hostAndPathOf } from '../../formats/rules/patterns.ts';
 import type { Rule, Stored } from '../../formats/rules/rule.ts';
 import { RuleBook } from '../../formats/rules/rule-book.ts';
 import type { TablePosition } from '../../storage/captures/capture-table.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Holdings } from '../holdings.ts';
 import { candidatesIn } from './candidates.ts';
-import { formsOfCapture, Judge, keyForRules, viewingOf } from './visibility.ts';
+import { CaptureForms } from './capture-forms.ts';
+import { Judge, viewingOf } from './visibility.ts';
 
 export interface PreviewRequest {
   readonly rule: Rule;
@@ -127,15 +126,13 @@ class Trial {
 
   /** Gives nothing for a capture that the rule has nothing to do with. */
   outcomeFor(capture: StoredCapture, points: readonly string[], otherBooks: readonly RuleBook[]): Outcome | undefined {
-    const [url, urlKey] = [capture.url, keyForRules(capture)];
-    const whole = urlWithLostLetters(url, capture.urlKey);
-    const forms = [...formsOfCapture(url, urlKey), ...(whole ? formsOfMended(whole, capture.urlKey) : [])];
+    const { url, toHide: forms } = CaptureForms.of(capture);
     const viewing = viewingOf(capture, url, Date.now());
     const winnerIn = (book: RuleBook): number | undefined => book.decide(book.rulesFor(forms), viewing, '').rule?.id;
     const isCovered = winnerIn(this.#draft) !== undefined;
     if (!isCovered && winnerIn(this.#former) === undefined) return undefined;
 
-    const { specific, universal } = this.#before.rulesFor([...forms, hostAndPathOf(urlKey)]);
+    const { specific, universal } = this.#before.rulesFor(forms);
     for (const { rule } of [...specific.flat(), ...universal])
       if (rule.id !== this.#id && !this.#after.rules.has(rule.id)) this.#after.setRule(rule.id, rule);
     const allows = (book: RuleBook, point: string): boolean => new Judge(book, point).allows(capture);

@@ -1,20 +1,18 @@
 import { secondsOf } from '../../base/timestamp.ts';
 import { CONTINUATION } from '../../formats/continuation.ts';
-import { formsOfMended, urlWithLostLetters } from '../../formats/outbackcdx/lost-letters.ts';
 import type { Viewing } from '../../formats/rules/criteria.ts';
 import { formsOfKey, innerUrlOfKey } from '../../formats/rules/key-forms.ts';
-import { formsOf, type HostAndPath, hostAndPathOf } from '../../formats/rules/patterns.ts';
+import { hostAndPathOf } from '../../formats/rules/patterns.ts';
 import type { Candidates, RuleBook } from '../../formats/rules/rule-book.ts';
 import { urlOfKey } from '../../formats/urlkey/key-url.ts';
-import { METHOD_PARAMETER, urlWithRequest } from '../../formats/urlkey/request-key.ts';
+import { METHOD_PARAMETER } from '../../formats/urlkey/request-key.ts';
 import { cut } from '../../formats/urlkey/web-url.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import type { Collection } from '../collection.ts';
-import { extraField } from '../fields.ts';
 import { hiddenFrom, type Marks } from '../files/marks.ts';
 import { checkNoneSweptSince } from '../files/swept-meanwhile.ts';
 import type { AliasSet } from '../query/alias-set.ts';
-import { FUZZY, PLAIN_KEYS } from '../query/host-keys.ts';
+import { CaptureForms } from './capture-forms.ts';
 
 /** Takes a slice, and gives the captures that may be seen. */
 export type VisibilityFilter = (captures: StoredCapture[]) => Promise<StoredCapture[]>;
@@ -102,8 +100,7 @@ export class Judge {
   readonly #book: RuleBook;
   readonly #accessPoint: string;
   readonly #now = Date.now();
-  #url: string | undefined;
-  #urlKey: string | undefined;
+  #forms: CaptureForms | undefined;
   #rules: Candidates = { specific: [], universal: [] };
 
   constructor(book: RuleBook, accessPoint: string) {
@@ -112,20 +109,16 @@ export class Judge {
   }
 
   allows(capture: StoredCapture): boolean {
-    const { url } = capture;
-    const urlKey = keyForRules(capture);
+    const forms = CaptureForms.of(capture, this.#forms);
+    const { url, listed, mended } = forms;
     // Such a line lacks what its page may be blocked for, such as robot flags. Replay does not need it to be visible.
     if (url.startsWith(CONTINUATION)) return false;
-    if (url !== this.#url || urlKey !== this.#urlKey) {
-      this.#rules = this.#book.rulesFor(formsOfCapture(url, urlKey));
-      this.#url = url;
-      this.#urlKey = urlKey;
+    if (forms !== this.#forms) {
+      this.#rules = this.#book.rulesFor(listed);
+      this.#forms = forms;
     }
     if (!this.#decide(this.#rules, url, capture)) return false;
-    const whole = urlWithLostLetters(url, capture.urlKey);
-    return (
-      whole === undefined || this.#decide(this.#book.rulesFor(formsOfMended(whole, capture.urlKey)), whole, capture)
-    );
+    return !mended || this.#decide(this.#book.rulesFor(mended.forms), mended.url, capture);
   }
 
   allowsAs(urlKey: string, capture: StoredCapture): boolean {
@@ -142,20 +135,6 @@ export class Judge {
   #decide(rules: Candidates, url: string, capture: StoredCapture): boolean {
     return this.#book.decide(rules, viewingOf(capture, url, this.#now), this.#accessPoint).allowed;
   }
-}
-
-const [METHOD, REQUEST_BODY] = [extraField('method'), extraField('requestBody')];
-
-/** Rules disregard fuzzy rules, so a fuzzy key that stands for a request gives way to that request's ordinary key. */
-export function keyForRules(capture: StoredCapture): string {
-  const { urlKey } = capture;
-  const method = urlKey.startsWith(FUZZY) && capture.extraFields && METHOD.text(capture);
-  return method ? PLAIN_KEYS.keyOf(urlWithRequest(capture.url, method, REQUEST_BODY.text(capture))) : urlKey;
-}
-
-export function formsOfCapture(url: string, urlKey: string): HostAndPath[] {
-  // Only the key has the request of a POST capture.
-  return urlKey.includes(METHOD_PARAMETER) ? [hostAndPathOf(urlKey), ...formsOf(url)] : formsOf(url);
 }
 
 export function viewingOf(capture: StoredCapture, url: string, accessedAt: number): Viewing {

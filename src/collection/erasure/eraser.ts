@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
 import { secondsOf } from '../../base/timestamp.ts';
-import { formsOfMended, urlWithLostLetters } from '../../formats/outbackcdx/lost-letters.ts';
 import { Coverage, type Erasure, type Scope } from '../../formats/rules/erasure.ts';
 import { formsOfKey } from '../../formats/rules/key-forms.ts';
-import { formsOf, type HostAndPath, hostAndPathOf } from '../../formats/rules/patterns.ts';
+import { formsOf } from '../../formats/rules/patterns.ts';
 import { parsePosition, type TablePosition, urlKeyStartAt } from '../../storage/captures/capture-table.ts';
 import type { StoredCapture } from '../../storage/captures/stored-capture.ts';
 import { Batch, type EntryCursor } from '../../storage/journal/batch.ts';
 import { EntryReader, filterBatch } from '../../storage/journal/batch-filter.ts';
-import { formsOfCapture, keyForRules } from '../access/visibility.ts';
+import { CaptureForms } from '../access/capture-forms.ts';
 
 type NumberedScope = Scope & { readonly id: number };
 
@@ -18,15 +17,6 @@ type NumberedScope = Scope & { readonly id: number };
  */
 const inUse = new Map<string, WeakRef<Eraser>>();
 
-/** A URL that has lost letters reads as another page of its site, as `/caf?` does, and that page's erasure must spare it. */
-function formsToErase(url: string, urlKey: string, storedKey: string): HostAndPath[] {
-  const whole = urlWithLostLetters(url, storedKey);
-  if (!whole) return formsOfCapture(url, urlKey);
-  const mended = formsOfMended(whole, storedKey);
-  const ofOtherSites = formsOf(url).filter(({ site }) => mended.every((form) => form.site !== site));
-  return [hostAndPathOf(storedKey), ...mended, ...ofOtherSites];
-}
-
 /** Some erasures, ready to be held against captures, aliases and loads. Each method gives the ids of those that apply. */
 export class Eraser {
   /** The same for two erasers that leave the same things out of a load. */
@@ -34,8 +24,7 @@ export class Eraser {
   readonly #erasures: readonly NumberedScope[];
   #prepared: Coverage | undefined;
   readonly #entries = new EntryReader();
-  /** A URL's captures come one after another. */
-  #last = { url: '', urlKey: '', storedKey: '', forms: [] as HostAndPath[] };
+  #lastForms: CaptureForms | undefined;
 
   /** Gives nothing if all of them have been lifted. */
   static inForce(erasures: readonly Erasure[]): Eraser | undefined {
@@ -67,11 +56,8 @@ export class Eraser {
   }
 
   ofCapture(capture: StoredCapture): number[] {
-    const { url, timestamp, urlKey: storedKey } = capture;
-    const urlKey = keyForRules(capture);
-    if (url !== this.#last.url || urlKey !== this.#last.urlKey || storedKey !== this.#last.storedKey)
-      this.#last = { url, urlKey, storedKey, forms: formsToErase(url, urlKey, storedKey) };
-    return this.#coverage.idsAt(this.#last.forms, secondsOf(timestamp) * 1000);
+    this.#lastForms = CaptureForms.of(capture, this.#lastForms);
+    return this.#coverage.idsAt(this.#lastForms.toErase, secondsOf(capture.timestamp) * 1000);
   }
 
   ofUrl(url: string, timestamp: number): number[] {

@@ -8,10 +8,14 @@ import { cut } from '../urlkey/web-url.ts';
 const KEY_HAS_LETTERS = /%[c-f].%[89ab]|xn--/;
 /** A URL may escape a letter more than once, which its key undoes. */
 const LETTER = /[^ -~]|%(?:25)*[c-f][\da-f](?=%(?:25)*[89ab])/giu;
-const PUNYCODE_LABEL = /xn--[a-z\d-]+/gi;
+export const PUNYCODE_LABEL = /xn--[a-z\d-]+/gi;
 
 const lettersIn = (url: string): number => url.replace(PUNYCODE_LABEL, domainToUnicode).match(LETTER)?.length ?? 0;
-const hasOwnQuery = (urlKey: string): boolean => !urlKey.startsWith('fuzzy:') && !urlKey.includes(METHOD_PARAMETER);
+
+/** A fuzzy key has lost some of its URL's query, and a request's key has gained some. */
+export function hasOwnQuery(urlKey: string): boolean {
+  return !urlKey.startsWith('fuzzy:') && !urlKey.includes(METHOD_PARAMETER);
+}
 
 /** The forms of a mended URL. Its key is used if possible, since the URL lacks any wrapper and the true scheme. */
 export function formsOfMended(whole: string, urlKey: string): HostAndPath[] {

@@ -26,6 +26,19 @@ test.each([
   ['a.test/?*', 'http://a.test/??', 'test,a)/%e6%97%a5%e6%9c%ac', []],
   ['screenshot:http://a.test/café', 'screenshot:http://a.test/caf?', 'screenshot:test,a)/caf%c3%a9', [0]],
   ['https://a.test:80/café', 'https://a.test:80/caf?', 'test,a):80/caf%c3%a9', [0]],
+  ['a.test/İz', 'http://a.test/?z', 'test,a)/i%cc%87z', [0]],
+  ['a.test/é?é=1&z=2', 'http://www.a.test/?/??=1&z=2&sid=0123456789abcdef', 'test,a)/%c3%a9?z=2&%c3%a9=1', [0]],
+  ['*.caf', 'http://shop.caf?.test/', 'test,xn--caf-dma,shop)/', []],
+  // These are stored under the key of an alias's target.
+  ['*.a.test', 'http://b.test/caf?', 'test,a)/caf%c3%a9', []],
+  ['*.b.test', 'http://b.test/caf?', 'test,a)/caf%c3%a9', [0]],
+  ['*.bücher.test', 'http://k?che.test/', 'test,xn--bcher-kva)/', []],
+  ['a.test/café', 'http://a.test/th?', 'test,a)/caf%c3%a9', []],
+  ['a.test/th', 'http://a.test/th?', 'test,a)/caf%c3%a9', []],
+  ['a.test/th*', 'http://a.test/th?', 'test,a)/caf%c3%a9', [0]],
+  ['a.test/café', 'http://a.test/caf??from=feed', 'test,a)/caf%c3%a9', []],
+  ['a.test/café', 'http://a.test/page?id=1', 'test,a)/caf%c3%a9', []],
+  ['a.test/page?id=1', 'http://a.test/page?id=1', 'test,a)/caf%c3%a9', [0]],
 ])('an erasure of %s judges %s by the letters that it lost', (pattern, url, urlKey, ids) => {
   const eraser = Eraser.of([{ id: 0, urlPatterns: [pattern], captured: null }]);
   expect(eraser.ofCapture({ url, urlKey, timestamp: 20200101000000 })).toEqual(ids);
