@@ -25,7 +25,12 @@ export function formsOfMended(whole: string, urlKey: string): HostAndPath[] {
 /** The web URL that a capture was of, as far as its key tells. Gives nothing if its URL has lost no letters. */
 export function urlWithLostLetters(url: string, urlKey: string): string | undefined {
   if (!url.includes('?')) return undefined;
-  if (hasRespeltHost(url, urlKey)) return innerUrlOfKey(urlKey);
+  const respelt = withRespeltHost(url, urlKey);
+  if (respelt === undefined) return withLettersOfKey(url, urlKey);
+  return hasOwnQuery(urlKey) ? innerUrlOfKey(urlKey) : (withLettersOfKey(respelt, urlKey) ?? respelt);
+}
+
+function withLettersOfKey(url: string, urlKey: string): string | undefined {
   if (!KEY_HAS_LETTERS.test(urlKey) || /[^ -~]/.test(url)) return undefined;
   const ofKey = innerUrlOfKey(urlKey);
   if (hasOwnQuery(urlKey)) return lettersIn(ofKey) > lettersIn(url) ? ofKey : undefined;
@@ -39,15 +44,17 @@ export function urlWithLostLetters(url: string, urlKey: string): string | undefi
   return taken > 1 ? [resource, ...pieces.slice(taken)].join('?') : undefined;
 }
 
-/** Captures what comes before a host's first question mark, and after its last. */
-const HOST_WITH_MARKS = /^https?:\/\/(?:www\d*\.)?([\w.-]*)\?(?:[\w.?-]*\?)?([\w.-]*\.[a-z]+)(?:[:/]|$)/i;
+/** Captures all that comes before a host, and then the host's text before its first question mark and after its last. */
+const HOST_WITH_MARKS =
+  /^((?:[^/]*:)?(?:https?|ftp):\/\/(?:[^/?@]*@)?(?:www\d*\.)?)([\w.-]*)\?(?:[\w.?-]*\?)?([\w.-]*\.[a-z]+)\.?(?=[:/?#]|$)/i;
 
-/** Whether the host lost a letter that its key spells in ASCII, as it does `ß`. */
-function hasRespeltHost(url: string, urlKey: string): boolean {
-  const [, start, end] = HOST_WITH_MARKS.exec(url) ?? [];
-  if (end === undefined || !hasOwnQuery(urlKey)) return false;
-  const host = cut(urlKey, ')')[0].split(',').reverse().join('.');
-  return (
-    host.length > start.length + end.length && host.startsWith(start.toLowerCase()) && host.endsWith(end.toLowerCase())
-  );
+/** The URL with its key's host, if its own lost a letter that the key spells in ASCII, as it does `ß`. */
+function withRespeltHost(url: string, urlKey: string): string | undefined {
+  const found = HOST_WITH_MARKS.exec(url);
+  if (!found) return undefined;
+  const [throughHost, beforeHost, start, end] = found;
+  const [, host = ''] = /^http:\/\/([^/:]*)/.exec(innerUrlOfKey(urlKey)) ?? [];
+  const fits =
+    host.length > start.length + end.length && host.startsWith(start.toLowerCase()) && host.endsWith(end.toLowerCase());
+  return fits ? beforeHost + host + url.slice(throughHost.length) : undefined;
 }
