@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { filesIn } from '../support/damage.ts';
 import { line, pages } from '../support/lines.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
@@ -38,4 +39,19 @@ test('a whole replacement that follows a damaged change is replayed', async () =
   const dir = join(scratchFolder(), 'repaired');
   await spinifex(['repair', server.dir, dir]);
   expect(await (await startServer([], { dir })).rows('/c?url=*&fl=url')).toEqual(['http://new.test/']);
+});
+
+test('a repair that loses the fingerprints of withdrawn files warns of the next sync, and keeps their names', async () => {
+  const server = await startServer();
+  await server.post('/c', [line(), line({ file: 'withdrawn.warc' })]);
+  await server.send('DELETE', '/c/files/withdrawn.warc');
+  await server.post('/c/truncate_replication');
+  await server.stop();
+  // A table's properties have the name of its column family.
+  const tables = filesIn(join(server.dir, 'c'), /\.sst$/);
+  for (const table of tables) if (/name\W?meta/.test(readFileSync(table, 'latin1'))) rmSync(table);
+
+  const dir = join(scratchFolder(), 'repaired');
+  expect((await spinifex(['repair', server.dir, dir])).stdout).toMatch(/withdrawn files.*sync --dry-run/);
+  expect(await (await startServer([], { dir })).json('/c/files?withdrawn=true')).toEqual(['withdrawn.warc']);
 });

@@ -62,6 +62,11 @@ function describe(name: string, repaired: Repaired): string {
   if (losses.length === 0) return `${count(captures, 'capture')} copied, and nothing is lost`;
   const notes = ['What was deleted in a lost range or change may have come back'];
   if (replayedHistory) notes.unshift("The journal's history was applied again, and may have brought some of this back");
+  if (lostRanges.some(({ space }) => space === 'meta'))
+    notes.push(
+      'Sync may have forgotten the content and the old names of withdrawn files, and would then load them under other names. ' +
+        `Compare GET /${name}/files?withdrawn=true with what "spinifex sync --dry-run" would add before you sync`,
+    );
   if (closure) {
     notes.push(
       'A takedown may be lost, so its access points now show nothing. Once the rules have been checked:',
