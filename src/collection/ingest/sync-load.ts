@@ -36,12 +36,20 @@ export async function syncLoad(body: SyncBody, options: LoadOptions, author: Aut
   const replaced = new Set(replace);
   /** For each file that has been begun. A batch holds the lines of only the last of them. */
   const names: Set<string>[] = [];
-  const saved = (): SyncedFile[] => files.map((file, index) => ({ ...file, names: [...names[index]] }));
+  /** For each file with renamings, the names that its lines give. */
+  const namesRead = files.map(({ renamed }) => renamed && new Set<string>());
+  const saved = (): SyncedFile[] =>
+    files.map((file, index) => ({
+      ...file,
+      names: [...names[index]],
+      renamed: file.renamed?.filter((pair) => !isTakenUp(pair, namesRead[index], newNames[index])),
+    }));
   const newNames = files.map(({ renamed }) => new Map(renamed?.map(([now, asRead]) => [asRead, now])));
   const headings: Headings = (asRead, isLast) => {
     const [file, named] = [files[names.length - 1], names[names.length - 1]];
     const inBatch = afterRenaming(asRead, newNames[names.length - 1]);
     for (const name of inBatch) named.add(name);
+    for (const name of asRead) namesRead[names.length - 1]?.add(name);
     if (named?.size > MOST_FILES_A_REQUEST)
       throw new SpinifexError(
         'too-large',
@@ -82,6 +90,15 @@ function afterRenaming(asRead: readonly string[], newNames: ReadonlyMap<string, 
     if (rival !== undefined) unchanged.add(rival);
   }
   return asRead.map((name) => (unchanged.has(name) ? name : (newNames.get(name) ?? name)));
+}
+
+/** Whether an index now gives a file's new name in the place of its old. A further renaming must start from there. */
+function isTakenUp(
+  [now, old]: readonly [string, string],
+  namesRead: ReadonlySet<string> | undefined,
+  newNames: ReadonlyMap<string, string>,
+): boolean {
+  return namesRead?.has(now) === true && !namesRead.has(old) && !newNames.has(now);
 }
 
 function checkedNotEmpty(files: SyncedFile[], notEmpty: ReadonlySet<string>): SyncedFile[] {

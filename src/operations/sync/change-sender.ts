@@ -30,6 +30,10 @@ function formerNamesOf({ arrival, origin, dropped }: Change): string[] {
   return arrival ? names.filter((name) => name !== arrival.name) : [];
 }
 
+function recordsKeepingName({ arrival, dropped }: Change): SyncedFile[] {
+  return dropped.filter(({ path, names }) => path === arrival?.file.path && names[0] === arrival.name);
+}
+
 export class ChangeSender {
   readonly #context: SyncContext;
   readonly #changes: readonly Change[];
@@ -117,8 +121,9 @@ export class ChangeSender {
     sharers: readonly SyncedFile[],
     replaced: ReadonlySet<string>,
   ): Promise<PostedFile[]> {
-    const unchangedArchives = new Set(sharers.filter(isArchive).map(({ names }) => names[0]));
-    const keepsName = (name: string): boolean => unchangedArchives.has(name) || this.#context.withdrawals.has(name);
+    const archives = [...sharers, ...changes.flatMap(recordsKeepingName)].filter(isArchive);
+    const keptNames = new Set(archives.map(({ names }) => names[0]));
+    const keepsName = (name: string): boolean => keptNames.has(name) || this.#context.withdrawals.has(name);
     const files: PostedFile[] = [];
     for (const { arrival, dropped } of changes) {
       const renamed = dropped[0]?.renamed?.filter(([name]) => keepsName(name));

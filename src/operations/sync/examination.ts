@@ -71,6 +71,7 @@ export async function examine(
     const rival = rivalOf(context, arrival);
     if (original !== undefined) copies.set(name, original);
     if (original !== undefined) holdOut(arrival, `it is a copy of ${original}, which was withdrawn`);
+    else if (withdrawals.isSucceeded(arrival)) holdOut(arrival, 'it was withdrawn');
     else if (namesake !== undefined) holdOut(arrival, `it may be ${namesake}, which was withdrawn`);
     else if (!rival) arrivals.push(arrival);
     else reporter.except('failed', rival.path, `Its path is taken by ${rival.location}. Replace that with --force`);

@@ -1,4 +1,5 @@
 // Decides what a sync is to do. It reads samples of the files that differ, and changes nothing.
+import { isArchive } from '../../formats/warc/file-kind.ts';
 import type { Change } from './changes.ts';
 import type { Comparison } from './comparison.ts';
 import type { SyncContext } from './context.ts';
@@ -44,7 +45,7 @@ export function changesAfterMoves(
     if (moved.has(arrival)) continue;
     const origin = origins.get(arrival);
     if (origin && withdrawals.covers(origin)) reporter.except('heldOut', arrival.file.path, 'it was withdrawn');
-    else changes.push(changeFor(context, arrival, origin));
+    else changes.push(changeFor(context, withOwnName(context, arrival), origin));
   }
   function drop(kind: Change['kind'], record: SyncedFile): void {
     const isStillThere = records.at(record.path) === record;
@@ -53,6 +54,16 @@ export function changesAfterMoves(
   for (const record of examination.displaced) drop('displaced', record);
   for (const record of pruned) drop('pruned', record);
   return changes;
+}
+
+/** A renamed archive that changes takes its old name again, unless another file has been renamed to that. */
+function withOwnName({ records }: SyncContext, arrival: FingerprintedFile): FingerprintedFile {
+  const record = records.at(arrival.file.path);
+  if (!record || !isArchive(record)) return arrival;
+  const [name = arrival.name] = record.names;
+  const hasTakenName = (rival: SyncedFile): boolean =>
+    isArchive(rival) || (rival.renamed ?? []).some(([now]) => now === arrival.name);
+  return name !== arrival.name && records.rivalsFor(arrival).some(hasTakenName) ? { ...arrival, name } : arrival;
 }
 
 /** A moved file that could not be renamed is read again, and its old captures go in the same step. */

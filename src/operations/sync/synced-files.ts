@@ -38,6 +38,12 @@ export class SyncedFiles {
     return false;
   }
 
+  /** The files that give an archive's name. It has none if it is among them itself, as it is when it has only moved. */
+  rivalsFor({ name, fingerprint }: { name: string; fingerprint: string }): SyncedFile[] {
+    const givers = [...this.giving(name)];
+    return givers.some((record) => record.fingerprint === fingerprint) ? [] : givers;
+  }
+
   save(record: SyncedFile): void {
     this.forget(record.path);
     this.#byPath.set(record.path, record);

@@ -60,6 +60,12 @@ export class Withdrawals {
     return this.#names.has(name) || (record !== undefined && this.covers(record));
   }
 
+  /** Whether a file was withdrawn under a new name, and its old one is live only because another file now has that. */
+  isSucceeded(arrival: FingerprintedFile): boolean {
+    const record = this.#records.at(arrival.file.path);
+    return record !== undefined && this.covers(record) && this.#records.rivalsFor(arrival).length > 0;
+  }
+
   /** One that was withdrawn before it was ever synced is known only by its name, until a sync has seen it. */
   lacksFingerprint(name: string): boolean {
     return this.#names.has(name) && !this.#fingerprinted.has(name);

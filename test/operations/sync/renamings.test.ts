@@ -82,3 +82,47 @@ test('they also stay out if the index has been without them for a time', async (
   expect((await syncWith('a.warc.gz', 'c.warc.gz')).heldOut).toHaveLength(1);
   expect(await server.dump(name, '&fl=url')).toEqual(['http://c.warc.gz/', 'http://z/']);
 });
+
+test('a file that is renamed again, after its index has taken up its second name, has one name', async () => {
+  const files = { ...FILES };
+  const { name, touch } = await renamed(files);
+  files['all.cdx'] = indexOf('b.warc.gz', 'c.warc.gz');
+  expect(await touch('all.cdx')).toBe('bbcc');
+  await server.postJson(`/${name}/rename`, { from: 'b.warc.gz', to: 'd.warc.gz' });
+  expect(await touch('c.warc.gz')).toBe('ccdd');
+  await server.send('DELETE', `/${name}/files/d.warc.gz`);
+  expect(await touch('all.cdx')).toBe('cc');
+});
+
+test.each([
+  ['an archive', FILES, 'aabb'],
+  ['a file that only an index gives', { 'a.warc.gz': FILES['a.warc.gz'], 'all.cdx': FILES['all.cdx'] }, 'abb'],
+])('an archive that changes keeps its new name if %s has been given its old one', async (_, files, expected) => {
+  const { name, touch } = await renamed(files);
+  await server.postJson(`/${name}/rename`, { from: 'c.warc.gz', to: 'a.warc.gz' });
+  expect([await touch('a.warc.gz'), await touch('a.warc.gz')]).toEqual([expected, expected]);
+});
+
+async function withdrawnAndSucceeded() {
+  const { name, folder } = await renamed({ 'a.warc.gz': warcFor('a'), 'c.warc.gz': warcFor('c') });
+  await server.postJson(`/${name}/rename`, { from: 'c.warc.gz', to: 'a.warc.gz' });
+  await server.send('DELETE', `/${name}/files/b.warc.gz`);
+  return { name, folder };
+}
+
+test.each([
+  ['is touched', 'a'],
+  ['is rewritten', 'a.test'],
+])('a withdrawn archive whose old name another has been given stays out when it %s', async (_, host) => {
+  const { name, folder } = await withdrawnAndSucceeded();
+  const { heldOut } = await syncReport(`${server.url}/${name}`, writeSettled({ 'a.warc.gz': warcFor(host) }, folder));
+  expect(await server.dump(name, '&fl=url')).toEqual(['http://c/']);
+  expect(heldOut).toEqual([{ path: 'a.warc.gz', reason: 'it was withdrawn' }]);
+});
+
+test('the archive that has its old name can be moved over it', async () => {
+  const { name, folder } = await withdrawnAndSucceeded();
+  moveFile(folder, 'c.warc.gz', 'a.warc.gz');
+  expect(await syncReport(`${server.url}/${name}`, folder, ['--prune'])).toMatchObject({ code: 0, heldOut: [] });
+  expect(await server.dump(name, '&fl=url,filename')).toEqual(['http://c/ a.warc.gz']);
+});
