@@ -173,7 +173,10 @@ export class ChangeSender {
         return framesOf(upload, reading);
       });
       share.advance(size);
-      const byRenaming = result.files.flatMap((file) => this.#heldOutByRenaming(file));
+      const byRenaming = result.files.flatMap((file) => [
+        ...this.#heldOutByRenaming(file),
+        ...this.#heldOutByOldName(file),
+      ]);
       for (const { path, reason } of [...heldOut.values(), ...byRenaming]) reporter.except('heldOut', path, reason);
       return result;
     } catch (error) {
@@ -191,6 +194,17 @@ export class ChangeSender {
       .map(([name, asRead]) => ({
         path,
         reason: `its lines of ${asRead}, since that became ${name}, which was withdrawn`,
+      }));
+  }
+
+  /** A file that was let in under its new name alone goes out again when its index goes back to the old one. */
+  #heldOutByOldName({ path, names }: SyncedFile): Exception[] {
+    const { records, withdrawals } = this.#context;
+    return (records.at(path)?.renamed ?? [])
+      .filter(([name, asRead]) => withdrawals.has(asRead) && !withdrawals.has(name) && names.includes(asRead))
+      .map(([name, asRead]) => ({
+        path,
+        reason: `its lines of ${name}, since they name ${asRead}, which was withdrawn`,
       }));
   }
 

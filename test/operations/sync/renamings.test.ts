@@ -126,3 +126,14 @@ test('the archive that has its old name can be moved over it', async () => {
   expect(await syncReport(`${server.url}/${name}`, folder, ['--prune'])).toMatchObject({ code: 0, heldOut: [] });
   expect(await server.dump(name, '&fl=url,filename')).toEqual(['http://c/ a.warc.gz']);
 });
+
+test('a file that was let in under its new name alone is reported when its index takes it out again', async () => {
+  const files = { 'all.cdx': FILES['all.cdx'] };
+  const { name, folder } = await renamed(files);
+  await server.send('DELETE', `/${name}/files/b.warc.gz`);
+  await server.post(`/${name}`, indexOf('b.warc.gz'));
+  const { heldOut } = await syncReport(`${server.url}/${name}`, writeSettled(files, folder));
+  expect(heldOut).toEqual([{ path: 'all.cdx', reason: expect.stringMatching(/b.warc.gz.*a.warc.gz/) }]);
+  await syncReport(`${server.url}/${name}`, writeSettled({ 'all.cdx': indexOf('b.warc.gz') }, folder));
+  expect(await server.dump(name, '&fl=filename')).toEqual(['b.warc.gz']);
+});
