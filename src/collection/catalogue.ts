@@ -11,7 +11,7 @@ import type { Opened, Writer } from './backends/writer.ts';
 import { Collection, type Surroundings } from './collection.ts';
 import { NameBudget } from './files/name-cache.ts';
 import { Group } from './groups/group.ts';
-import { type GroupEntry, Membership } from './groups/membership.ts';
+import { type GroupEntry, lackedGroup, Membership } from './groups/membership.ts';
 import type { Holdings } from './holdings.ts';
 
 export interface CatalogueSetup {
@@ -84,15 +84,15 @@ export class Catalogue implements Surroundings {
   }
 
   /** The captures that are read under a name, at an access point or without one. */
-  holdingsOf(name: string, accessPoint: string | undefined): Promise<Holdings> {
-    if (accessPoint !== undefined && this.#doubted.size > 0) {
-      const doubted = [name, ...(this.#membership.entryOf(name)?.collections ?? [])].find((one) =>
-        this.#doubted.has(one),
-      );
-      if (doubted) return Promise.reject(inDoubt(doubted));
-    }
-    const known = this.#holdings.get(name);
-    if (known) return known;
+  async holdingsOf(name: string, accessPoint: string | undefined): Promise<Holdings> {
+    const holdings = await (this.#holdings.get(name) ?? this.#beginGathering(name));
+    // This comes last, since it is in opening a collection that the writer finds it to be a partial copy.
+    if (accessPoint !== undefined && this.#doubted.size > 0)
+      for (const one of [name, ...(this.membersOf(name) ?? [])]) this.#checkNotInDoubt(one);
+    return holdings;
+  }
+
+  #beginGathering(name: string): Promise<Holdings> {
     const holdings = this.#gather(name);
     this.#holdings.set(name, holdings);
     holdings.catch(() => this.#holdings.get(name) === holdings && this.#holdings.delete(name));
@@ -122,14 +122,10 @@ export class Catalogue implements Surroundings {
   }
 
   async #rulesOf(name: string, member: string): Promise<BindingRules> {
-    this.checkNotInDoubt(name);
+    this.#checkNotInDoubt(name);
     const group = await this.getIfAny(name);
     if (group?.format.isGroup) return { owner: name, book: await group.blaming(group.rules.book()) };
-    const problem = `Collection ${member} is bound by the rules of group ${name}, which this server lacks`;
-    throw new SpinifexError(
-      'unavailable',
-      `${problem}. Access points show nothing until the group is restored or deleted`,
-    );
+    throw lackedGroup(member, name);
   }
 
   undeliveredTo(member: string): readonly Erasure[] | undefined {
@@ -147,7 +143,7 @@ export class Catalogue implements Surroundings {
     else this.#doubted.delete(name);
   }
 
-  checkNotInDoubt(name: string): void {
+  #checkNotInDoubt(name: string): void {
     if (this.#doubted.has(name)) throw inDoubt(name);
   }
 

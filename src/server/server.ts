@@ -96,6 +96,7 @@ async function start(settings: Settings, tools: ThreadTools): Promise<RunningSer
 
   try {
     await pathIndex?.refresh();
+    await local?.doubts.tellNewThreads();
     await secondary?.start();
     await writer.start();
     purger = local && new Purger(local);

@@ -68,12 +68,7 @@ export async function checkpointAnswer(
 export const REPLICATION_HANDLERS: Handlers<typeof REPLICATION> = {
   getChanges,
 
-  async getSnapshot(call) {
-    const { name } = await collectionOf(call);
-    // A secondary would show at its access points what this server keeps from its own.
-    call.services.catalogue.checkNotInDoubt(name);
-    return checkpointAnswer(call, encodeSnapshot);
-  },
+  getSnapshot: (call) => checkpointAnswer(call, encodeSnapshot),
 
   async getSequence(call) {
     const { name } = await collectionOf(call);

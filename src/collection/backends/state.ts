@@ -4,7 +4,7 @@ import { hasCode, SpinifexError } from '../../base/errors.ts';
 export interface CollectionHealth {
   readonly name: string;
   readonly state: CollectionState;
-  /** Unless it is serving: the cause, and the next step. */
+  /** If it is not serving, or is closed to access points: the cause, and the next step. */
   readonly problem: string | null;
 }
 

@@ -67,3 +67,11 @@ export function missingGroup(group: string): SpinifexError {
     `Group ${group} is missing, so its members are closed to access points. ${advice}`,
   );
 }
+
+export function lackedGroup(member: string, group: string): SpinifexError {
+  const problem = `Collection ${member} is bound by the rules of group ${group}, which this server lacks`;
+  return new SpinifexError(
+    'unavailable',
+    `${problem}. Access points show nothing until the group is restored or deleted`,
+  );
+}

@@ -27,7 +27,7 @@ export async function followOutbackCdx(session: FollowerSession): Promise<void> 
     if (await session.local.isDamaged(primary.name)) return;
     // Asking OutbackCDX for changes that it does not have can crash it.
     if (head === position) {
-      await markWhole(session, await collectionFor(session, undefined), position);
+      await markWhole(await collectionFor(session, undefined), position);
       session.onBehind(0);
       await sleep(updateInterval * 1000, undefined, { signal });
       continue;
@@ -39,7 +39,7 @@ export async function followOutbackCdx(session: FollowerSession): Promise<void> 
       await commitRun(session, collection, run);
       position = run.last;
     }
-    if (position >= head) await markWhole(session, collection, position);
+    if (position >= head) await markWhole(collection, position);
     session.onBehind(Math.max(head - position, 0));
   }
 }
@@ -52,8 +52,6 @@ async function startOf({ primary, local }: FollowerSession): Promise<number> {
   const { store, changeLog } = collection;
   await collection.settle();
   const source = await readMeta(store, 'source');
-  // It may not have been open when the secondary started.
-  await local.doubts.set(primary.name, 'partial copy', source?.isPartial ?? false);
   if (!source && changeLog.position.sequence === 0 && (await new CaptureTable(store).estimateCount()) === 0) return 0;
   if (source && !source.epoch) return source.sequence;
   throw failure(`Collection ${primary.name} here did not come from this OutbackCDX`);
@@ -66,19 +64,13 @@ async function collectionFor(
   const collection = await local.writerOf(primary.name, indexVersion ?? local.options.indexVersion);
   if (await readMeta(collection.store, 'source')) return collection;
   // The feed gives captures long before the rules that hide them.
-  await local.doubts.set(primary.name, 'partial copy', true);
   await collection.replicate([headingOnly({ source: { sequence: 0, isPartial: true } })]);
   return collection;
 }
 
-async function markWhole(
-  { primary, local }: FollowerSession,
-  collection: CollectionWriter,
-  sequence: number,
-): Promise<void> {
-  if (!local.doubts.has(primary.name, 'partial copy')) return;
-  await collection.replicate([headingOnly({ source: { sequence } })]);
-  await local.doubts.set(primary.name, 'partial copy', false);
+async function markWhole(collection: CollectionWriter, sequence: number): Promise<void> {
+  const source = await readMeta(collection.store, 'source');
+  if (source?.isPartial) await collection.replicate([headingOnly({ source: { sequence } })]);
 }
 
 /** The batches that come next. A gap after them is reported once they have been applied. */
@@ -144,12 +136,12 @@ function runsOf(batches: readonly WriteBatch[]): { last: number; operations: Ope
 
 /** The position goes last. After a crash the run is applied again, which does no harm. */
 async function commitRun(
-  { canonicaliser, primary, local }: FollowerSession,
+  { canonicaliser }: FollowerSession,
   collection: CollectionWriter,
   run: { last: number; operations: Operation[] },
 ): Promise<void> {
   for await (const batch of translateOperations(run.operations, collection, canonicaliser))
     await collection.replicate([batch]);
-  const isPartial = local.doubts.has(primary.name, 'partial copy') || undefined;
+  const isPartial = (await readMeta(collection.store, 'source'))?.isPartial;
   await collection.replicate([headingOnly({ source: { sequence: run.last, isPartial } })]);
 }

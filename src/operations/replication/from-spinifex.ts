@@ -36,12 +36,12 @@ export async function followSpinifex(session: FollowerSession): Promise<void> {
     source?.at === changeLog.position.sequence ? source : undefined;
   const resumable = acceptWrites ? source : sourceIfCurrent();
   // A checkpoint of the primary shares its history, so its own position is one there too.
-  const position = await firstKnown(session, [...(resumable?.epoch ? [resumable] : []), changeLog.position]);
+  const positions = [...(resumable?.epoch ? [resumable] : []), changeLog.position];
+  // The first change would mark a partial copy as whole, though a primary that shares its history may be partial too.
+  const position = source?.isPartial ? undefined : await firstKnown(session, positions);
   const isMixed = acceptWrites || source?.isMixed || undefined;
   if (!position)
     return copySnapshot(session, { collection, heldAt: () => (!isMixed && sourceIfCurrent()) || changeLog.position });
-  // A primary that shares the history of a partial copy was made from it after a promotion.
-  await local.doubts.set(primary.name, 'partial copy', false);
   await takeChanges(session, collection, { ...position, isMixed }).catch((error) => {
     if (!collection.closing.aborted) unlessGone(error);
   });
@@ -134,7 +134,6 @@ async function copySnapshot(session: FollowerSession, old: OldCopy | undefined):
     // One that has been reopened or set aside meanwhile may hold anything.
     const isKnown = old && !old.collection.closing.aborted;
     const replaced = await local.replace(primary.name, folder);
-    await local.doubts.set(primary.name, 'partial copy', false);
     if (!replaced) return;
     // Only now that it is closed can no more be written to it.
     const heldAt = isKnown ? old.heldAt() : undefined;

@@ -70,36 +70,45 @@ export class Secondary {
     const names = [...this.#copied, ...this.#stillUncopied('*')];
     if (primaries.server) this.#rosters.set('*', new Roster(primaries.server, undefined, names, log));
     await this.#noticeGroups();
-    await this.#earlier.doubtPartialAmong(this.#wanted().keys());
+    // One that opens later is served at once, before it is known whether its group's name is shared.
+    for (const name of this.#earlier.unopened) await local.doubts.set(name, 'unfollowed group', true);
     await this.#doubtSharedNames();
     await this.#adjust();
     this.#listing = this.#keepListing();
   }
 
   async #noticeOpened(): Promise<void> {
-    for (const { name, groups, isCopy } of await this.#earlier.findOpenedLate((one) => this.#followers.has(one)))
-      if (isCopy) await this.#enrol(name, groups);
+    const opened = await this.#earlier.findOpenedLate();
+    if (opened.length === 0) return;
+    for (const { name, groups, isCopy } of opened) if (isCopy) this.#enrol(name, groups);
+    const doubted = await this.#doubtSharedNames();
+    for (const { name } of opened)
+      await this.#options.local.doubts.set(name, 'unfollowed group', doubted.includes(name) || this.#clashes.has(name));
+    await this.#adjust();
   }
 
   /** Only what is followed is set aside when its primary turns out to have dropped it. */
-  async #enrol(name: string, groups: readonly string[]): Promise<void> {
+  #enrol(name: string, groups: readonly string[]): void {
     this.#copied.add(name);
     if (!this.#groupsOf.has(name)) this.#groupsOf.set(name, groups);
     for (const key of ['*', ...groups]) {
       const roster = this.#rosters.get(key);
       if (roster && !roster.names.includes(name)) roster.names = [...roster.names, name];
     }
-    await this.#adjust();
   }
 
-  /** A group's copy does not say whose it is. So if two primaries have its name, its members wait until that is known. */
-  async #doubtSharedNames(): Promise<void> {
+  /**
+   * A group's copy does not say whose it is. So if two primaries have its name, its members wait until that is known.
+   * Gives those members.
+   */
+  async #doubtSharedNames(): Promise<string[]> {
     const wanted = this.#wanted();
     const bonds = this.#bondsOf(wanted);
     const clashing = bonds.filter(({ group }) => wanted.get(group.name)?.primary.url !== group.url);
     for (const { group } of clashing) this.#unproven.add(group.name);
-    for (const { member, group } of bonds)
-      if (this.#unproven.has(group.name)) await this.#options.local.doubts.set(member, 'unfollowed group', true);
+    const members = bonds.filter(({ group }) => this.#unproven.has(group.name)).map(({ member }) => member);
+    await Promise.all(members.map((member) => this.#options.local.doubts.set(member, 'unfollowed group', true)));
+    return members;
   }
 
   async #noticeProven(): Promise<void> {

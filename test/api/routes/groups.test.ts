@@ -148,6 +148,7 @@ test('members are closed to access points while their group is damaged or away, 
     code: 1,
     stderr: expect.stringContaining('Group all is missing'),
   });
+  expect((await spinifex(['status', second.url])).stdout).toMatch(/^dc1: .* group all, which this server lacks/m);
   expect(await urlsAt(second, '/dc1')).toHaveLength(1);
   renameSync(away, join(first.dir, 'all'));
   await eventually(async () => expect(await urlsAt(second.public, '/dc2')).toEqual([]));

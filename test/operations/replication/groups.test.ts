@@ -7,7 +7,8 @@ import { erase, putGroup } from '../../support/erasures.ts';
 import { line } from '../../support/lines.ts';
 import { mockServer } from '../../support/mock.ts';
 import { eventually } from '../../support/processes.ts';
-import { startServer } from '../../support/server.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+import { spinifex, startServer } from '../../support/server.ts';
 
 const LINES = [line(), line({ url: 'http://closed.test/' })];
 const follow = (urls, options) =>
@@ -116,6 +117,27 @@ test("a member whose group has the name of another primary's is not served at an
   await eventually(async () => expect(await secondary.get('/api/status')).toContain('that name is taken'));
   expect((await secondary.send('GET', '/dc2/ap/public?url=a.test')).status).toBe(503);
   expect((await secondary.send('GET', '/dc2/snapshot')).status).toBe(503);
+  expect((await spinifex(['backup', secondary.url, scratchFolder()])).stderr).toContain('dc2 may lack');
+});
+
+test('a member that opens late in an outage is not served under the rules of a namesake of its group', async () => {
+  const [one, other] = [await groupedPrimary(), await startServer()];
+  await other.post('/late', LINES);
+  const urls = [`${rootOf(one)}/dc1`, `${rootOf(other)}/late`];
+  const first = await follow(urls);
+  for (const name of ['dc1', 'late']) await eventually(() => shown(first, name));
+  await putGroup(other, 'all', ['late']);
+  await block(other, 'all', 'a.test');
+  await eventually(async () => expect(await first.get('/api/status')).toContain('that name is taken'));
+  await Promise.all([first, one, other].map((server) => server.stop()));
+  const current = join(first.dir, 'late/rocksdb/CURRENT');
+  renameSync(current, `${current}.away`);
+  const secondary = await follow(urls, { dir: first.dir });
+  renameSync(`${current}.away`, current);
+  const answerFor = (name) => secondary.send('GET', `/${name}/ap/public?url=a.test`);
+  // Once the clash is noticed, the group's other members are closed too.
+  await eventually(async () => (await answerFor('late')).status === 200 || (await answerFor('dc1')).status === 503);
+  expect(await answerFor('late')).toMatchObject({ status: 503, text: expect.stringContaining('may lack') });
 });
 
 test('a clash of names outlasts a restart while the primaries are down, and ends when the member leaves', async () => {

@@ -153,9 +153,13 @@ test('a first copy is closed to access points until it has caught up, even after
   expect((await first.send('GET', '/v5/snapshot')).status).toBe(503);
   await first.stop();
 
-  const promoted = await startServer(['--primary', `${primary}/v3`], { dir: first.dir });
-  expect((await statusesOf(promoted))[1]).toBe(200);
+  const promoted = await startServer([], { dir: first.dir });
+  expect((await statusesOf(promoted))[1]).toBe(503);
+  expect((await spinifex(['status', promoted.url])).stdout).toContain('spinifex migrate');
   await promoted.stop();
+  const accepted = scratchFolder();
+  await spinifex(['migrate', first.dir, accepted]);
+  expect(await statusesOf(await startServer([], { dir: accepted }))).toEqual([200, 200]);
 
   const startOpeningLate = async () => {
     const current = join(first.dir, 'v5', 'rocksdb', 'CURRENT');

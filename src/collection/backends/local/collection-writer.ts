@@ -40,6 +40,8 @@ export interface WriterSetup {
   readonly upgrades?: boolean;
   /** Told of each failure of the disk or the store. Only `recover` tries again by itself what that left undone. */
   readonly onFailure?: (error: unknown) => void;
+  /** Told whether it is a partial copy, as it opens and whenever its position in a primary's history is stored. */
+  readonly onSource?: (isPartial: boolean) => Promise<void>;
 }
 
 /** Gives the changes to one collection their order: each goes to the journal, and then to the store. */
@@ -66,6 +68,7 @@ export class CollectionWriter implements OpenCollection, Recovery {
   /** Opens the journal, and replays what a crash left in it. */
   static async open(folder: string, survey: Survey, setup: WriterSetup): Promise<CollectionWriter> {
     await forgetSwept(setup.store);
+    await setup.onSource?.((await readMeta(setup.store, 'source'))?.isPartial === true);
     const applied = (await readMeta(setup.store, 'applied')) ?? 0;
     const journal = await Journal.open(folder, survey);
     const writer = new CollectionWriter(setup, journal, await ChangeLog.open(folder, setup.store, journal), applied);
@@ -262,6 +265,7 @@ export class CollectionWriter implements OpenCollection, Recovery {
       if (this.#setup.upgrades && batches.some(({ heading }) => heading.index)) this.#passes.index();
       this.#applied++;
       this.#flusher.noteApplied(sizeOf(batches.map(({ bytes }) => bytes)));
+      if (source) await this.#setup.onSource?.(source.isPartial === true);
     };
   }
 

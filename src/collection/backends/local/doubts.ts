@@ -4,6 +4,14 @@
  */
 type Cause = 'unwritable' | 'unfollowed group' | 'partial copy';
 
+const REASONS: Record<Cause, string> = {
+  unwritable: 'It cannot store changes',
+  'unfollowed group': 'It is not known that this server has the rules of its groups',
+  'partial copy':
+    'It has been only partly copied from OutbackCDX, and must follow that until it has caught up. ' +
+    'If that primary is gone, add the rules that are missing, and then serve a copy made by "spinifex migrate"',
+};
+
 /** Keeps a collection from its access points until every cause for doubting its rules has passed. */
 export class Doubts {
   readonly #causes = new Map<string, Set<Cause>>();
@@ -15,6 +23,17 @@ export class Doubts {
 
   has(name: string, cause: Cause): boolean {
     return this.#causes.get(name)?.has(cause) ?? false;
+  }
+
+  /** Gives nothing unless the collection is in doubt. */
+  problemOf(name: string): string | undefined {
+    const [cause] = this.#causes.get(name) ?? [];
+    return cause && `Collection ${name} may lack a takedown, so its access points show nothing. ${REASONS[cause]}`;
+  }
+
+  /** Collections are opened before there is any thread to tell. This must finish before the threads serve. */
+  async tellNewThreads(): Promise<void> {
+    await Promise.all([...this.#causes.keys()].map((name) => this.#tellThreads(name, true)));
   }
 
   async set(name: string, cause: Cause, applies: boolean): Promise<void> {

@@ -4,7 +4,8 @@ import { SpinifexError } from '../../../base/errors.ts';
 import { SerialQueue } from '../../../base/serial-queue.ts';
 import type { SourcePosition } from '../../../storage/journal/batch.ts';
 import type { ReadableStore, Write } from '../../../storage/store.ts';
-import { firstWritesOfGroup } from '../../groups/records.ts';
+import { lackedGroup } from '../../groups/membership.ts';
+import { firstWritesOfGroup, readGroups } from '../../groups/records.ts';
 import { checkAliases } from '../../ingest/alias-cycles.ts';
 import type { Change } from '../../ingest/change.ts';
 import { emptyLedgerWrite } from '../../ledger/ledger.ts';
@@ -81,10 +82,11 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
     const setRulesInDoubt = (name: string, inDoubt: boolean) => this.doubts.set(name, 'unwritable', inDoubt);
     this.#collections = new Supervisors({ ...options, setRulesInDoubt }, 'spinifex', (name) => {
       const isFollowed = (): boolean => this.followed.has(name);
+      const onSource = (isPartial: boolean) => this.doubts.set(name, 'partial copy', isPartial);
       return {
         isFollowed,
         remedy: () => REMEDIES[isFollowed() ? 'secondary' : 'primary'],
-        open: (onFailure) => openCollection(options, name, { check, onFailure, upgrades: true }),
+        open: (onFailure) => openCollection(options, name, { check, onFailure, onSource, upgrades: true }),
       };
     });
   }
@@ -169,15 +171,27 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
 
   async figures(): Promise<CollectionFigures[]> {
     const all: CollectionFigures[] = [];
-    for (const supervisor of await this.#collections.all()) {
+    const supervisors = await this.#collections.all();
+    const writers = await this.writers();
+    for (const supervisor of supervisors) {
       const lastBackup = await readLastBackup(this.options.directory.folderOf(supervisor.health.name));
       const { current } = supervisor;
       const work = { isStalled: current?.store.isStalled ?? false, jobs: current?.jobs.names ?? [] };
       // A collection that closes or fails meanwhile is reported by its state.
       const progress = current && (await progressOfJobs(current.store, work.jobs).catch(() => undefined));
-      all.push({ ...(await basicFigures(supervisor)), ...work, progress, lastBackup });
+      const figures = await basicFigures(supervisor);
+      const problem = figures.problem ?? (await this.#whyClosed(figures.name, writers)) ?? null;
+      all.push({ ...figures, ...work, problem, progress, lastBackup });
     }
     return all;
+  }
+
+  /** Why the access points of a collection that is otherwise in service show nothing, if that is so. */
+  async #whyClosed(name: string, writers: ReadonlyMap<string, CollectionWriter>): Promise<string | undefined> {
+    const store = writers.get(name)?.store;
+    const groups = store ? await readGroups(store).catch(() => []) : [];
+    const lacking = groups.find((group) => !writers.get(group)?.format.isGroup);
+    return this.doubts.problemOf(name) ?? (lacking && lackedGroup(name, lacking).message);
   }
 
   reportDamage(name: string, cause: string, requestBegan: number): Promise<string> {
@@ -233,13 +247,14 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
   }
 
   async checkpoint(name: string): Promise<string> {
-    // A further secondary or a restored backup would serve it as whole, without the takedowns that are yet to come.
-    if (this.doubts.has(name, 'partial copy'))
-      throw new SpinifexError('unavailable', `Collection ${name} has been only partly copied from its primary`);
+    const writer = await this.writerOf(name);
+    // A further secondary or a restored backup would show what this server keeps from its own access points.
+    const doubt = this.doubts.problemOf(name);
+    if (doubt) throw new SpinifexError('unavailable', `No copy can be made. ${doubt}`);
     // Only on the collection's own disk can a checkpoint share its files.
     const folder = this.options.directory.temporary(name);
     try {
-      await (await this.writerOf(name)).checkpoint(folder);
+      await writer.checkpoint(folder);
     } catch (error) {
       await rm(folder, { recursive: true, force: true });
       throw error;

@@ -2,7 +2,7 @@ import type { Workspace } from '../workspace.ts';
 import { CollectionWriter, type WriterSetup } from './collection-writer.ts';
 import { type Check, inspectCollection } from './inspection.ts';
 
-export interface Opening extends Pick<WriterSetup, 'onFailure' | 'upgrades'> {
+export interface Opening extends Pick<WriterSetup, 'onFailure' | 'onSource' | 'upgrades'> {
   readonly check?: Check;
 }
 
@@ -10,19 +10,18 @@ export interface Opening extends Pick<WriterSetup, 'onFailure' | 'upgrades'> {
 export async function openCollection(
   workspace: Workspace,
   name: string,
-  opening: Opening = {},
+  { check, ...serving }: Opening = {},
 ): Promise<CollectionWriter> {
   const { directory, engine, retention } = workspace;
   const folder = directory.folderOf(name);
   const log = workspace.log.child({ collection: name });
-  const { format, survey } = await inspectCollection(engine, folder, opening.check);
+  const { format, survey } = await inspectCollection(engine, folder, check);
   if (survey.head === 'unreadable') log.warn('Its head file is damaged, and is written anew from the journal');
   if (survey.historyDamage) log.warn(`${survey.historyDamage}. Only history for secondaries is lost`);
   const store = await engine.open(folder);
   try {
     const scratch = { engine, folder: directory.spool };
-    const setup = { store, format, scratch, retention, log, onFailure: opening.onFailure, upgrades: opening.upgrades };
-    return await CollectionWriter.open(folder, survey, setup);
+    return await CollectionWriter.open(folder, survey, { store, format, scratch, retention, log, ...serving });
   } catch (error) {
     await store.close().catch(() => {});
     throw error;
