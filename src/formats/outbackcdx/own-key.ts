@@ -1,10 +1,9 @@
 // OutbackCDX stores an aliased capture under its target's key, whose letters are not those that the capture's URL lost.
-import { domainToUnicode } from 'node:url';
 import { innerUrlOfKey } from '../rules/key-forms.ts';
 import { Canonicaliser } from '../urlkey/canonicaliser.ts';
 import { decodeNested } from '../urlkey/escapes.ts';
 import { cut } from '../urlkey/web-url.ts';
-import { hasOwnQuery, PUNYCODE_LABEL } from './lost-letters.ts';
+import { hasOwnQuery, lostBeforeQuery, withoutPunycode } from './lost-letters.ts';
 
 /** What is left of a key's URL once each letter beyond ASCII has become a blank. */
 interface Outline {
@@ -25,18 +24,20 @@ const plain = new Canonicaliser();
 /** Whether some letters in place of the URL's question marks would give it this key. */
 export function mayBeOwnKey(url: string, urlKey: string): boolean {
   const stored = outlineOf(urlKey);
-  for (const reading of readingsOf(url)) {
+  for (const reading of readingsOf(url, urlKey)) {
     const { host, rest } = outlineOf(plain.keyOf(reading));
     if (mayBeHost(host, stored.host) && (rest === stored.rest || !hasOwnQuery(urlKey))) return true;
   }
   return false;
 }
 
-/** The URL with a blank for every question mark, and then with each mark in turn left to begin the query. */
-function* readingsOf(url: string): Generator<string> {
+/** The URL with a blank for every question mark, and then with one left to begin the query, the likeliest first. */
+function* readingsOf(url: string, urlKey: string): Generator<string> {
   const blanked = url.replaceAll('?', BLANK);
   yield blanked;
-  for (let tried = 0, at = url.indexOf('?'); at >= 0 && tried < MOST_MARKS; tried++, at = url.indexOf('?', at + 1))
+  const marks = Array.from(url.matchAll(/\?/g), ({ index }) => index);
+  const likeliest = marks[lostBeforeQuery(url, urlKey)] ?? marks[0];
+  for (const at of new Set([likeliest, ...marks.slice(0, MOST_MARKS)]))
     yield `${blanked.slice(0, at)}?${blanked.slice(at + 1)}`;
 }
 
@@ -45,7 +46,7 @@ function outlineOf(urlKey: string): Outline {
   const [, host = '', rest] = HOST_AND_REST.exec(innerUrlOfKey(urlKey)) as RegExpExecArray;
   const [path, query] = cut(rest, '?');
   return {
-    host: blank(host.replace(PUNYCODE_LABEL, domainToUnicode)),
+    host: blank(withoutPunycode(host)),
     // The letters had a say in the order of the parameters.
     rest: `${blank(path)}?${query.split('&').map(blank).sort().join('&')}`,
   };

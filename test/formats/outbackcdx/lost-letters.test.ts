@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Eraser } from '../../../src/collection/erasure/eraser.ts';
-import { urlWithLostLetters } from '../../../src/formats/outbackcdx/lost-letters.ts';
+import { urlWithLostLetters, withoutPunycode } from '../../../src/formats/outbackcdx/lost-letters.ts';
 
 test.each([
   ['http://a.test/caf?', 'test,a)/caf%c3%a9', 'http://a.test/caf%c3%a9'],
@@ -13,6 +13,11 @@ test.each([
   ['http://me@fa?.test.?a=1', 'test,fass)/?a=1', 'http://fass.test/?a=1'],
   ['https://fa?.test/x?a=1', 'test,fass)/x?__wb_method=post&a=1', 'https://fass.test/x?a=1'],
   ['http://fa?.test/caf??id=1&t=2', 'fuzzy:test,fass)/caf%c3%a9?id=1', 'http://fass.test/caf%c3%a9?id=1&t=2'],
+  ['http://gr??e.test/x?a=1', 'test,xn--grsse-kua)/x?__wb_method=post&a=1', 'http://xn--grsse-kua.test/x?a=1'],
+  ['http://a.test/caf?#th?s', 'test,a)/caf%c3%a9?__wb_method=post', 'http://a.test/caf%c3%a9'],
+  ['http://a.test/caf?#th%C3%A9', 'test,a)/caf%c3%a9', 'http://a.test/caf%c3%a9'],
+  ['http://a.test/%D7%C5%B2%AF?id=1', 'test,a)/%d7%af%c5%b2?__wb_method=post&id=1', undefined],
+  ['metadata://a.test/s?q=%E9', 'metadata://a.test/s?q=%ef%bf%bd', undefined],
   ['http://a.test/find?a=1', 'test,a)/find?__wb_method=post&a=1&q=%c3%a9', undefined],
   ['http://a.test/caf%C3%A9?t=2', 'fuzzy:test,a)/caf%c3%a9?', undefined],
   ['http://a.test/caf%25C3%25A9?id=1', 'test,a)/caf%c3%a9?__wb_method=post&id=1', undefined],
@@ -33,6 +38,7 @@ test.each([
   ['a.test/İz', 'http://a.test/?z', 'test,a)/i%cc%87z', [0]],
   ['a.test/é?é=1&z=2', 'http://www.a.test/?/??=1&z=2&sid=0123456789abcdef', 'test,a)/%c3%a9?z=2&%c3%a9=1', [0]],
   ['*.caf', 'http://shop.caf?.test/', 'test,xn--caf-dma,shop)/', []],
+  ['*.a.test', 'metadata://a.test/caf?', 'metadata://a.test/caf%c3%a9', [0]],
   // These are stored under the key of an alias's target.
   ['*.a.test', 'http://b.test/caf?', 'test,a)/caf%c3%a9', []],
   ['*.b.test', 'http://b.test/caf?', 'test,a)/caf%c3%a9', [0]],
@@ -46,4 +52,14 @@ test.each([
 ])('an erasure of %s judges %s by the letters that it lost', (pattern, url, urlKey, ids) => {
   const eraser = Eraser.of([{ id: 0, urlPatterns: [pattern], captured: null }]);
   expect(eraser.ofCapture({ url, urlKey, timestamp: 20200101000000 })).toEqual(ids);
+});
+
+test('an erasure covers a URL that lost hundreds of letters before its query', () => {
+  const eraser = Eraser.of([{ id: 0, urlPatterns: [`a.test/${'é'.repeat(300)}?b=2&a=1`], captured: null }]);
+  const [url, urlKey] = [`http://a.test/${'?'.repeat(300)}?b=2&a=1`, `test,a)/${'%c3%a9'.repeat(300)}?a=1&b=2`];
+  expect(eraser.ofCapture({ url, urlKey, timestamp: 20200101000000 })).toEqual([0]);
+});
+
+test('text that is too long for a label is not decoded as one', () => {
+  expect(withoutPunycode(`xn--${'ba'.repeat(1000)}`)).toContain('ba'.repeat(900));
 });
