@@ -1,6 +1,12 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Judge } from '../../../src/collection/access/visibility.ts';
 import { Eraser } from '../../../src/collection/erasure/eraser.ts';
 import { urlWithLostLetters, withoutPunycode } from '../../../src/formats/outbackcdx/lost-letters.ts';
+import { patternProblem } from '../../../src/formats/rules/patterns.ts';
+import { BLANK_RULE } from '../../../src/formats/rules/rule.ts';
+import { RuleBook } from '../../../src/formats/rules/rule-book.ts';
+import { Canonicaliser } from '../../../src/formats/urlkey/canonicaliser.ts';
 
 test.each([
   ['http://a.test/caf?', 'test,a)/caf%c3%a9', 'http://a.test/caf%c3%a9'],
@@ -62,4 +68,30 @@ test('an erasure covers a URL that lost hundreds of letters before its query', (
 
 test('text that is too long for a label is not decoded as one', () => {
   expect(withoutPunycode(`xn--${'ba'.repeat(1000)}`)).toContain('ba'.repeat(900));
+});
+
+test('a rule for a URL as it is listed hides it, whatever its key gives back', () => {
+  const text = fc
+    .array(fc.constantFrom(...'aéÉßİ日。/?&=#@'.split(''), '/../', '%3F', '%E9', 'xn--'), { maxLength: 8 })
+    .map((pieces) => pieces.join(''));
+  const start = fc.constantFrom('http://a', 'http://a.test/', 'screenshot:http://a.test/', 'metadata://a.test/');
+  const keyed = fc.constantFrom(
+    (key) => key,
+    (key) => `fuzzy:${key}`,
+    (key) => `${key}?__wb_method=post`,
+    () => 'test,target)/caf%c3%a9',
+  );
+  fc.assert(
+    fc.property(start, text, keyed, (start, text, keyed) => {
+      const whole = `${start}${text}é`;
+      const url = whole.replace(/[^ -~]/g, '?');
+      const capture = { url, urlKey: keyed(new Canonicaliser().keyOf(whole)), timestamp: 20200101000000 };
+      fc.pre(patternProblem(url) === undefined);
+      const book = new RuleBook();
+      expect(new Judge(book, 'public').allows(capture)).toBe(true);
+      book.setRule(0, { ...BLANK_RULE, id: 0, policyId: 2, urlPatterns: [url] });
+      expect(new Judge(book, 'public').allows(capture)).toBe(false);
+    }),
+    { numRuns: 300 },
+  );
 });
