@@ -1,6 +1,6 @@
 // Collections that OutbackCDX wrote, with its own answers about them and their change feeds.
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { line } from '../../support/lines.ts';
@@ -131,22 +131,37 @@ test('a gap in the feed is reported, and nothing after it is applied', async () 
   expect(await secondary.dump('v5')).toEqual([]);
 });
 
-test('a first copy is closed to access points until it has caught up, even after a restart in an outage', async () => {
+/** A primary whose feed of v5 fails just before its first rule, until `available` is raised. */
+async function failingPrimary() {
   const feed = feedOf('v5');
   const firstRule = feed.findIndex(({ entry }) => Buffer.from(entry.writeBatch, 'base64').includes('urlPatterns'));
-  let available = firstRule;
+  const outage = { available: firstRule };
   const url = await mockServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url, 'http://primary.test');
-    const wanted = feed.slice(0, available).filter(({ last }) => last >= Number(searchParams.get('since')));
+    const wanted = feed.slice(0, outage.available).filter(({ last }) => last >= Number(searchParams.get('since')));
     if (wanted.length === 0) response.writeHead(502).end();
     else if (pathname.endsWith('/sequence')) response.end(String(feed.at(-1).last));
     else response.end(JSON.stringify(wanted.map(({ entry }) => entry)));
   });
-  const flags = ['--primary', `${url}/v5`, '--update-interval', '1'];
-  const statusesOf = (server) =>
-    Promise.all(
-      ['/api/ready', '/v5/ap/public?url=closed.example'].map(async (path) => (await server.send('GET', path)).status),
-    );
+  return { outage, flags: ['--primary', `${url}/v5`, '--update-interval', '1'] };
+}
+
+const statusesOf = (server) =>
+  Promise.all(
+    ['/api/ready', '/v5/ap/public?url=closed.example'].map(async (path) => (await server.send('GET', path)).status),
+  );
+
+async function startOpeningLate(flags, dir) {
+  const current = join(dir, 'v5', 'rocksdb', 'CURRENT');
+  renameSync(current, `${current}.away`);
+  const server = await startServer(flags, { dir });
+  renameSync(`${current}.away`, current);
+  await eventually(() => server.get('/v5?url=closed.example'));
+  return server;
+}
+
+test('a first copy is closed to access points until it has caught up, even after a restart in an outage', async () => {
+  const { outage, flags } = await failingPrimary();
   const first = await startServer(flags);
   await eventually(async () => expect(await first.rows('/v5?url=closed.example')).not.toEqual([]));
   expect(await statusesOf(first)).toEqual([503, 503]);
@@ -161,16 +176,8 @@ test('a first copy is closed to access points until it has caught up, even after
   await spinifex(['migrate', first.dir, accepted]);
   expect(await statusesOf(await startServer([], { dir: accepted }))).toEqual([200, 200]);
 
-  const startOpeningLate = async () => {
-    const current = join(first.dir, 'v5', 'rocksdb', 'CURRENT');
-    renameSync(current, `${current}.away`);
-    const server = await startServer(flags, { dir: first.dir });
-    renameSync(`${current}.away`, current);
-    await eventually(() => server.get('/v5?url=closed.example'));
-    return server;
-  };
-  available = 0;
-  const late = await startOpeningLate();
+  outage.available = 0;
+  const late = await startOpeningLate(flags, first.dir);
   expect(await statusesOf(late)).toEqual([503, 503]);
   await late.stop();
 
@@ -185,7 +192,7 @@ test('a first copy is closed to access points until it has caught up, even after
   const second = await startServer(flags, { dir: first.dir });
   await eventually(async () => expect(await second.get('/api/status')).toContain('unreachable'));
   expect(await statusesOf(second)).toEqual([503, 503]);
-  available = feed.length;
+  outage.available = Infinity;
   await eventually(() => second.get('/api/ready'));
   expect(await second.rows('/v5/ap/public?url=closed.example')).toEqual([]);
   expect((await second.send('GET', '/v5/snapshot')).status).toBe(200);
@@ -193,14 +200,53 @@ test('a first copy is closed to access points until it has caught up, even after
   expect(await mended.dump('v5')).toEqual(await second.dump('v5'));
   await second.stop();
 
-  available = 0;
+  outage.available = 0;
   const third = await startServer(flags, { dir: first.dir });
   await eventually(async () => expect(await statusesOf(third)).toEqual([200, 200]));
   await third.stop();
 
-  const fourth = await startOpeningLate();
+  const fourth = await startOpeningLate(flags, first.dir);
   await eventually(async () => expect(await statusesOf(fourth)).toEqual([200, 200]));
 }, 240_000);
+
+describe('a partial copy', () => {
+  async function partialCopy() {
+    const { outage, flags } = await failingPrimary();
+    const server = await startServer(flags);
+    await eventually(async () => expect(await server.rows('/v5?url=closed.example')).not.toEqual([]));
+    await server.stop();
+    return { outage, flags, dir: server.dir };
+  }
+
+  test('that was promoted stays closed if it opens late, and keeps its own loads as it catches up', async () => {
+    const { outage, flags, dir } = await partialCopy();
+    const promoted = await startOpeningLate([], dir);
+    expect(await statusesOf(promoted)).toEqual([200, 503]);
+    await promoted.post('/v5', line());
+    await promoted.stop();
+
+    outage.available = Infinity;
+    const secondary = await startServer(flags, { dir });
+    await eventually(async () => expect(await statusesOf(secondary)).toEqual([200, 200]));
+    expect(await secondary.rows('/v5/ap/public?url=closed.example')).toEqual([]);
+    expect(await secondary.rows('/v5/ap/public?url=a.test')).toHaveLength(1);
+  });
+
+  test('takes nothing from a partial Spinifex primary, and is replaced once that one is whole', async () => {
+    const { outage, flags, dir } = await partialCopy();
+    const twin = scratchFolder();
+    cpSync(dir, twin, { recursive: true });
+    const middle = await startServer(flags, { dir });
+    const last = await startServer(['--primary', `${middle.url}/v5`, '--update-interval', '1'], { dir: twin });
+    await eventually(async () => expect(await last.get('/api/status')).toContain('No copy can be made'));
+    expect(await statusesOf(last)).toEqual([503, 503]);
+
+    outage.available = Infinity;
+    await eventually(async () => expect(await statusesOf(last)).toEqual([200, 200]));
+    expect(await last.rows('/v5/ap/public?url=closed.example')).toEqual([]);
+    expect(await last.dump('v5')).toEqual(await middle.dump('v5'));
+  });
+});
 
 test("a write to OutbackCDX's directory names the next step, and no file has changed", async () => {
   for (const path of ['/v3', '/new', '/v3/delete', '/v3/access/rules', '/v3/compact']) {
