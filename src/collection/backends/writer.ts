@@ -11,7 +11,7 @@ import { GroupKeeper, type KeeperOptions } from '../groups/keeper.ts';
 import { type GroupEntry, holdsNoCaptures, missingGroup } from '../groups/membership.ts';
 import { wantedIndexes } from '../indexes/states.ts';
 import type { Change } from '../ingest/change.ts';
-import type { Format } from '../meta.ts';
+import { type Format, readMeta } from '../meta.ts';
 import type { Backend, BackendKind, Capability, Changes, ChangesRequest, CollectionFigures } from './backend.ts';
 import { Backends } from './backends.ts';
 import { noSuchCollection } from './data-directory.ts';
@@ -132,7 +132,9 @@ export class Writer {
   async amend(name: string, amendment: Amendment): Promise<number[]> {
     let ids: number[] = [];
     await this.#backends.capability(name, 'writes').revise(name, async (store) => {
-      const access = await changesFor(store, amendment, this.#backends.isOwn(name) ? 0 : FIRST_ID_ON_A_SECONDARY);
+      // A partial copy that has been promoted may yet follow its primary again, in order to become whole.
+      const hasPrimary = !this.#backends.isOwn(name) || (await readMeta(store, 'source'))?.isPartial;
+      const access = await changesFor(store, amendment, hasPrimary ? FIRST_ID_ON_A_SECONDARY : 0);
       ids = access.map(({ id }) => id);
       return access.length > 0 ? { access } : undefined;
     });

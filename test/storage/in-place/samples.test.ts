@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { cpSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { block } from '../../support/damage.ts';
 import { line } from '../../support/lines.ts';
 import { mockServer } from '../../support/mock.ts';
 import { eventually, run } from '../../support/processes.ts';
@@ -218,18 +219,20 @@ describe('a partial copy', () => {
     return { outage, flags, dir: server.dir };
   }
 
-  test('that was promoted stays closed if it opens late, and keeps its own loads as it catches up', async () => {
+  test('that was promoted stays closed if it opens late, and keeps its own changes as it catches up', async () => {
     const { outage, flags, dir } = await partialCopy();
     const promoted = await startOpeningLate([], dir);
     expect(await statusesOf(promoted)).toEqual([200, 503]);
     await promoted.post('/v5', line());
+    await block(promoted, 'v5', 'a.test');
     await promoted.stop();
 
     outage.available = Infinity;
     const secondary = await startServer(flags, { dir });
     await eventually(async () => expect(await statusesOf(secondary)).toEqual([200, 200]));
     expect(await secondary.rows('/v5/ap/public?url=closed.example')).toEqual([]);
-    expect(await secondary.rows('/v5/ap/public?url=a.test')).toHaveLength(1);
+    expect(await secondary.rows('/v5?url=a.test')).toHaveLength(1);
+    expect(await secondary.rows('/v5/ap/public?url=a.test')).toEqual([]);
   });
 
   test('takes nothing from a partial Spinifex primary, and is replaced once that one is whole', async () => {
