@@ -413,6 +413,16 @@ test("migrate copies OutbackCDX's directory to a cluster, and that to a director
   expect([new Set(states).size, states[0].length > 100_000]).toEqual([1, true]);
 });
 
+test('migrate does not take a copy that lacks a later takedown for a current one', async () => {
+  const [server, copy] = [await serve('stale'), scratchFolder()];
+  const migrate = () => spinifex(['migrate', addressOf('stale'), copy]);
+  await server.post('/c', pages(3));
+  expect(await migrate()).toMatchObject({ code: 0, stderr: '' });
+  expect(await migrate()).toMatchObject({ code: 0, stdout: 'c: migrated already\n' });
+  await server.post('/c/access/rules', JSON.stringify({ policyId: 2, urlPatterns: ['*'] }));
+  expect(await migrate()).toMatchObject({ code: 1, stderr: expect.stringContaining('of this name already') });
+});
+
 test("the manual's commands copy an index to a cluster, serve it, and copy it back", async () => {
   const [srv, commands] = [scratchFolder(), blocksIn('docs/scaling.md', 'sh').join('').trim().split('\n')];
   const [serving, ...migrations] = commands.map((command) =>

@@ -22,6 +22,8 @@ import { begin, finish, type Migration, type Outcome, progressMark } from './mig
 import { agree, NO_TALLY, sum, type Tally } from './tally.ts';
 
 const SLICE_ROWS = 4096;
+/** Loads and deletions show in these too, since `meta` has the activity. */
+const SMALL_SPACES: readonly Space[] = ['aliases', 'files', 'meta', 'access'];
 /** The rest of `meta` is about one copy's own history. The ledger's rows keep what was loaded when, but are recounted. */
 const COPIED_META = /^(?:lastFile$|indexes$|field:|file:|synced:|barred:|activity)/;
 
@@ -35,7 +37,7 @@ export async function copyCollection(
   migration: Migration,
 ): Promise<Outcome> {
   await checkFinished(source);
-  const origin = `Spinifex ${version}`;
+  const origin = await originOf(source, version);
   const begun = await begin<{ space: number; from?: Key }>(migration, origin, { space: 0 }, [
     metaWrite('format', format),
     freshHistory(0),
@@ -57,7 +59,8 @@ export async function copyCollection(
   migration.onPhase('Verifying', 2 * total, 0);
   let captures = 0;
   for (const space of SPACES) {
-    const [before, after] = await Promise.all([source, target].map((store) => tallyRows(store, space, migration)));
+    const onRead = space === 'captures' ? migration.onProgress : undefined;
+    const [before, after] = await Promise.all([source, target].map((store) => tallyRows(store, space, onRead)));
     if (!agree(before, after))
       throw new SpinifexError(
         'corrupt',
@@ -70,13 +73,20 @@ export async function copyCollection(
   return { wasDone: false, captures };
 }
 
-async function tallyRows(store: Store, space: Space, { onProgress }: Migration): Promise<Tally> {
+/** A cluster's version stays the same through a takedown, so a copy that lacks one would pass for current. */
+async function originOf(source: Store, version: string): Promise<string> {
+  if (!source.traits.hasOtherWriters) return `Spinifex ${version}`;
+  const tallies = await Promise.all(SMALL_SPACES.map((space) => tallyRows(source, space)));
+  return `Spinifex ${version} ${tallies.map(({ checksum }) => checksum).join(' ')}`;
+}
+
+async function tallyRows(store: Store, space: Space, onRead?: (rows: number) => void): Promise<Tally> {
   let tally = NO_TALLY;
   for await (const rows of slicesOf(store.scan(space, { bulk: true }), SLICE_ROWS)) {
     for (const { view, keyStart, valueStart, end } of copied(space, rows)) {
       tally = sum(tally, { count: 1, checksum: hashBytes(view, keyStart, end, valueStart - keyStart) });
     }
-    if (space === 'captures') onProgress(rows.length);
+    onRead?.(rows.length);
   }
   return tally;
 }
