@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { MongoClient } from 'mongodb';
 import { describe, expect, test, vi } from 'vitest';
 import { abandonArrivals } from '../../src/collection/files/arrivals.ts';
+import { progressMark } from '../../src/operations/migration/migration.ts';
 import { encodeFrame } from '../../src/storage/journal/frames.ts';
 import { Cluster } from '../../src/storage/mongodb/cluster.ts';
 import { connectTo } from '../../src/storage/mongodb/connection.ts';
@@ -419,8 +420,30 @@ test('migrate does not take a copy that lacks a later takedown for a current one
   await server.post('/c', pages(3));
   expect(await migrate()).toMatchObject({ code: 0, stderr: '' });
   expect(await migrate()).toMatchObject({ code: 0, stdout: 'c: migrated already\n' });
-  await server.post('/c/access/rules', JSON.stringify({ policyId: 2, urlPatterns: ['*'] }));
+  await server.postJson('/c/access/rules', { policyId: 2, urlPatterns: ['*'] });
   expect(await migrate()).toMatchObject({ code: 1, stderr: expect.stringContaining('of this name already') });
+});
+
+test('the status names what a migration left undone, and a half-migrated collection can be dropped', async () => {
+  const dir = scratchFolder();
+  const local = await startServer([], { dir });
+  for (const name of ['half', 'member', 'whole']) await local.post(`/${name}`, pages(3));
+  await putGroup(local, 'all', ['member']);
+  await local.stop();
+  const chosen = ['half', 'member', 'whole'].flatMap((name) => ['--collection', name]);
+  expect(await spinifex(['migrate', ...chosen, dir, addressOf('undone')])).toMatchObject({ code: 0 });
+  const stores = await Cluster.connect(addressOf('undone'), new Revisions());
+  await stores.store('half').write([progressMark('elsewhere', { space: 0 })]);
+  await stores.close();
+
+  const server = await serve('undone');
+  expect((await server.json('/api/status')).collections).toMatchObject([
+    { name: 'half', problem: expect.stringContaining('has not finished') },
+    { name: 'member', problem: expect.stringContaining('group all, which this server lacks') },
+    { name: 'whole', problem: null },
+  ]);
+  expect((await server.send('DELETE', '/half?confirm=half')).status).toBe(200);
+  expect(await server.json('/api/collections')).toEqual(['member', 'whole']);
 });
 
 test("the manual's commands copy an index to a cluster, serve it, and copy it back", async () => {

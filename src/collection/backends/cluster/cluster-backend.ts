@@ -1,10 +1,11 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { SpinifexError } from '../../../base/errors.ts';
+import { messageOf, SpinifexError } from '../../../base/errors.ts';
 import { CaptureTable } from '../../../storage/captures/capture-table.ts';
 import type { Cluster } from '../../../storage/mongodb/cluster.ts';
 import type { ReadableStore, Write } from '../../../storage/store.ts';
-import { firstWritesOfGroup } from '../../groups/records.ts';
+import { lackedGroup } from '../../groups/membership.ts';
+import { firstWritesOfGroup, readGroups } from '../../groups/records.ts';
 import { checkAliases } from '../../ingest/alias-cycles.ts';
 import { applyHeading } from '../../ingest/batch-applier.ts';
 import type { Change } from '../../ingest/change.ts';
@@ -66,10 +67,12 @@ export class ClusterBackend implements Backend, Writes {
 
   async names(): Promise<string[]> {
     const names = await this.#cluster.names();
-    const areMade = await Promise.all(
-      names.map((name) => this.#collections.has(name) || readMeta(this.#cluster.store(name), 'format')),
-    );
+    const areMade = await Promise.all(names.map((name) => this.#isMade(name)));
     return names.filter((_, index) => areMade[index]);
+  }
+
+  async #isMade(name: string): Promise<boolean> {
+    return this.#collections.has(name) || (await readMeta(this.#cluster.store(name), 'format')) !== undefined;
   }
 
   explainLack(capability: Capability): SpinifexError {
@@ -95,9 +98,20 @@ export class ClusterBackend implements Backend, Writes {
       const store = this.#cluster.store(health.name);
       const jobs = this.#upkeep.jobsOf(health.name);
       const [captures, bytes] = [await new CaptureTable(store).estimateCount(), await store.size()];
-      return { ...health, captures, bytes, isStalled: false, jobs, lastBackup: null };
+      const problem = (await this.#whyClosed(health.name).catch(messageOf)) ?? null;
+      return { ...health, problem, captures, bytes, isStalled: false, jobs, lastBackup: null };
     };
     return Promise.all((await this.health()).map(figuresOf));
+  }
+
+  /** Why its access points show nothing, if that is so. It throws if the collection cannot be opened at all. */
+  async #whyClosed(name: string): Promise<string | undefined> {
+    await this.open(name);
+    for (const group of await readGroups(this.#cluster.store(name))) {
+      const format = await this.open(group).catch(() => undefined);
+      if (!format?.isGroup) return lackedGroup(name, group).message;
+    }
+    return undefined;
   }
 
   async reportDamage(_name: string, cause: string): Promise<string> {
@@ -153,8 +167,9 @@ export class ClusterBackend implements Backend, Writes {
     await this.drop(name);
   }
 
+  /** It is not opened, so that what an abandoned migration left can be dropped. */
   async checkDroppable(name: string): Promise<void> {
-    if (!(await this.has(name))) throw noSuchCollection(name);
+    if (!(await this.#isMade(name))) throw noSuchCollection(name);
   }
 
   async drop(name: string): Promise<void> {
