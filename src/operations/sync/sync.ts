@@ -64,6 +64,7 @@ async function carryOut(planned: SyncContext, plan: SyncPlan, live: ReadonlySet<
   // A move is refused if its file has just been withdrawn, and loading it under its new name would bring it back.
   const withdrawals = wasRefused ? await Withdrawals.of(server, records, source) : planned.withdrawals;
   const context = { ...planned, withdrawals };
-  const barred = new BarredNames(withdrawals, live, plan.examination.copies);
-  await new ChangeSender(context, changesAfterMoves(context, plan, moved), barred).sendAll();
+  const changes = changesAfterMoves(context, plan, moved);
+  const barred = new BarredNames(context, live, plan.examination.copies);
+  await new ChangeSender(context, changes, barred).sendAll();
 }

@@ -137,3 +137,23 @@ test('a file that was let in under its new name alone is reported when its index
   await syncReport(`${server.url}/${name}`, writeSettled({ 'all.cdx': indexOf('b.warc.gz') }, folder));
   expect(await server.dump(name, '&fl=filename')).toEqual(['b.warc.gz']);
 });
+
+test('the lines of a withdrawn archive stay out when it is moved over a file that is served', async () => {
+  const { name, folder } = await renamed(FILES);
+  await server.send('DELETE', `/${name}/files/b.warc.gz`);
+  moveFile(folder, 'a.warc.gz', 'c.warc.gz');
+  const index = `${line({ url: 'http://a/', file: 'c.warc.gz' })}\n${indexOf('e.warc.gz')}`;
+  const { heldOut } = await syncReport(`${server.url}/${name}`, writeSettled({ 'all.cdx': index }, folder));
+  expect(await server.dump(name, '&fl=url')).toEqual(['http://e.warc.gz/']);
+  expect(heldOut.map(({ path }) => path)).toEqual(['c.warc.gz', 'all.cdx']);
+});
+
+test('a new index does not bring back a withdrawn archive whose old name another has been given', async () => {
+  const { name, folder } = await withdrawnAndSucceeded();
+  const { heldOut } = await syncReport(
+    `${server.url}/${name}`,
+    writeSettled({ 'a.cdx': indexOf('a.warc.gz') }, folder),
+  );
+  expect(await server.dump(name, '&fl=url')).toEqual(['http://c/']);
+  expect(heldOut.map(({ path }) => path)).toEqual(['a.warc.gz', 'a.cdx']);
+});
