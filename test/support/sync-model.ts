@@ -117,8 +117,8 @@ export class SyncModel {
       this.#excused.add(content);
       const isFingerprinted = taken.some((capture) => capture.content === content && capture.from === 'archive');
       const oldNames = [...this.#synced].filter(([, given]) => given === content).map(([oldName]) => oldName);
-      const baseNames = new Set([name, ...oldNames].map((known) => posix.basename(known)));
-      if (!kept.has(content)) this.#withdrawn.set(content, { isFingerprinted, baseNames });
+      const names = new Set([name, ...oldNames].map((known) => this.#likenessOf(known)));
+      if (!kept.has(content)) this.#withdrawn.set(content, { isFingerprinted, names });
     }
   }
 
@@ -143,12 +143,17 @@ export class SyncModel {
     await this.#checkNothingLost(served, reported);
   }
 
+  /** A base name is enough only if the withdrawn file is not in its place, as it never is without the archives. */
+  #likenessOf(name) {
+    return this.#syncsArchives ? name : posix.basename(name);
+  }
+
   #checkNothingLeaked(served, liveBefore) {
     for (const { name, content, from } of served) {
       const known = this.#withdrawn.get(content);
       if (!known) continue;
       const hasArchive = from === 'archive' || (this.#syncsArchives && this.#archives.get(name) === content);
-      const isKnownByName = known.baseNames.has(posix.basename(name)) && !liveBefore.has(name);
+      const isKnownByName = known.names.has(this.#likenessOf(name)) && !liveBefore.has(name);
       if ((known.isFingerprinted && hasArchive) || isKnownByName)
         this.#fail(`Withdrawn content is served from the ${from}: ${content} as ${name}`);
       // The manual says that it cannot be recognised, so it is now a file like any other.

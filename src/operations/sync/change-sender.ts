@@ -201,7 +201,8 @@ export class ChangeSender {
   #heldOutByOldName({ path, names }: SyncedFile): Exception[] {
     const { records, withdrawals } = this.#context;
     return (records.at(path)?.renamed ?? [])
-      .filter(([name, asRead]) => withdrawals.has(asRead) && !withdrawals.has(name) && names.includes(asRead))
+      .filter(([name, asRead]) => withdrawals.has(asRead) && !withdrawals.has(name))
+      .filter(([name, asRead]) => names.includes(asRead) && !names.includes(name))
       .map(([name, asRead]) => ({
         path,
         reason: `its lines of ${name}, since they name ${asRead}, which was withdrawn`,

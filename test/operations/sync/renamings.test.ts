@@ -157,3 +157,13 @@ test('a new index does not bring back a withdrawn archive whose old name another
   expect(await server.dump(name, '&fl=url')).toEqual(['http://c/']);
   expect(heldOut.map(({ path }) => path)).toEqual(['a.warc.gz', 'a.cdx']);
 });
+
+test('a renamed file is not reported because another was withdrawn under its old name', async () => {
+  const { name, folder } = await renamed(FILES);
+  await server.postJson(`/${name}/rename`, { from: 'c.warc.gz', to: 'a.warc.gz' });
+  await server.send('DELETE', `/${name}/files/a.warc.gz`);
+  writeSettled({ 'all.cdx': indexOf('b.warc.gz', 'c.warc.gz') }, folder);
+  const { heldOut } = await syncReport(`${server.url}/${name}`, folder);
+  expect(await server.dump(name, '&fl=filename')).toEqual(['b.warc.gz', 'b.warc.gz']);
+  expect(heldOut.filter(({ reason }) => reason.includes('lines of b.warc.gz'))).toEqual([]);
+});
