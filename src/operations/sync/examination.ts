@@ -65,7 +65,8 @@ export async function examine(
   for (const arrival of fingerprinted(candidates)) {
     const { file, name, fingerprint } = arrival;
     const hasMoved = moving.delete(fingerprint);
-    const original = hasMoved ? undefined : withdrawals.originalOf(arrival, live);
+    const copied = hasMoved ? undefined : withdrawals.originalOf(arrival, live);
+    const original = copied === name && (await wasLetIn(context, arrival, live)) ? undefined : copied;
     const namesake =
       hasMoved || !isArchive(file) || live.has(name) ? undefined : withdrawals.namesakes.originalOf(name);
     const rival = rivalOf(context, arrival);
@@ -77,6 +78,15 @@ export async function examine(
     else reporter.except('failed', rival.path, `Its path is taken by ${rival.location}. Replace that with --force`);
   }
   return { arrivals, displaced, copies, unknown: files.filter((file) => !fingerprints.has(file)), toBar };
+}
+
+/** A name that an index gives may be live by that index alone, so the ledger must show that this file was loaded. */
+async function wasLetIn(
+  { server, records }: SyncContext,
+  { file, name }: SourceFile,
+  live: ReadonlySet<string>,
+): Promise<boolean> {
+  return live.has(name) && !records.at(file.path) && (await server.lastReadFrom(name)) === file.location;
 }
 
 async function settled(files: ListedFile[], seconds: number, { reporter }: SyncContext): Promise<ListedFile[]> {

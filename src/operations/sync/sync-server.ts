@@ -58,6 +58,14 @@ export class SyncServer {
     return new Set(await this.#allPages(page).catch((error) => (hasStatus(error, 404) ? [] : Promise.reject(error))));
   }
 
+  /** What a name's captures were last loaded from, if that is known. */
+  lastReadFrom(name: string): Promise<string | null> {
+    return this.#retrying(() => this.#connection.json('getFile', { path: { name } })).then(
+      ({ readFrom }) => readFrom,
+      (error) => (hasStatus(error, 404) ? null : Promise.reject(error)),
+    );
+  }
+
   /** It is all or nothing and harmless to repeat. `frames` is called for each try. */
   post(frames: () => AsyncIterable<Uint8Array>): Promise<Json<'SyncResult'>> {
     const query = { badLines: this.#options.skipBadLines ? ('skip' as const) : undefined };

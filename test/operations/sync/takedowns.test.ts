@@ -1,11 +1,11 @@
 // Ways in which a withdrawn archive might come back through a sync.
 import { rmSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { line } from '../../support/lines.ts';
 import { mockServer } from '../../support/mock.ts';
-import { startServer } from '../../support/server.ts';
+import { spinifex, startServer } from '../../support/server.ts';
 import { moveFile, syncReport, writeSettled } from '../../support/syncing.ts';
 import { warcOf } from '../../support/warc.js';
 
@@ -145,4 +145,28 @@ test('an emptied file keeps its captures although an empty one has gone', async 
   const { folder, sync, urls } = await synced({ 'a.cdx': '', 'b.cdx': lineFor('open', 'b.warc.gz') });
   moveFile(folder, 'a.cdx', 'b.cdx');
   expect([(await sync()).code, await urls()]).toEqual([1, ['http://open/']]);
+});
+
+/** The archive came into the source after it had been withdrawn, and an index gives its name. */
+async function heldOutBesideIndex() {
+  const archive = await synced({ 'all.cdx': lineFor('a', 'a.warc.gz') });
+  await archive.withdraw('a.warc.gz');
+  writeSettled({ 'a.warc.gz': warcFor('a') }, archive.folder);
+  await archive.sync();
+  return archive;
+}
+
+test('a file that was withdrawn before its first sync can be let in although an index names it', async () => {
+  const { name, folder, sync, urls } = await heldOutBesideIndex();
+  await spinifex(['load', `${server.url}/${name}`, relative('.', join(folder, 'a.warc.gz'))]);
+  writeSettled({ 'all.cdx': lineFor('a', 'a.warc.gz') + lineFor('b', 'b.warc.gz') }, folder);
+  expect(await sync()).toMatchObject({ added: ['a.warc.gz'], heldOut: [] });
+  expect(new Set(await urls())).toEqual(new Set(['http://a/', 'http://b/']));
+});
+
+test('such a file stays out if something else is loaded under its name', async () => {
+  const { name, sync, urls } = await heldOutBesideIndex();
+  await server.post(`/${name}`, lineFor('redacted', 'a.warc.gz'));
+  await sync();
+  expect(await urls()).toEqual(['http://redacted/']);
 });
