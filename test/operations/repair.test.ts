@@ -55,3 +55,32 @@ test('a repair that loses the fingerprints of withdrawn files warns of the next 
   expect((await spinifex(['repair', server.dir, dir])).stdout).toMatch(/withdrawn files.*sync --dry-run/);
   expect(await (await startServer([], { dir })).json('/c/files?withdrawn=true')).toEqual(['withdrawn.warc']);
 });
+
+test('changes after a damaged one are not applied again across a renaming that the store holds', async () => {
+  const server = await startServer(['--checkpoint-dir', scratchFolder()]);
+  const rename = (from, to) => server.post('/c/rename', JSON.stringify({ from, to }));
+  await server.post('/c', line({ url: 'http://kept.test/', file: 'kept.warc' }));
+  await server.post('/c', line({ url: 'http://damaged.test/', file: 'damaged.warc' }));
+  await server.post('/c?replace=a.warc', line({ url: 'http://moved.test/', file: 'a.warc' }));
+  await rename('a.warc', 'b.warc');
+  await rename('kept.warc', 'a.warc');
+  // This flushes the store in the middle of a segment, as a backup does.
+  await server.post('/c/checkpoint?name=nightly');
+  await server.post('/c', line({ url: 'http://new.test/', file: 'new.warc' }));
+  await rename('new.warc', 'newer.warc');
+  await server.stop('SIGKILL');
+  const journal = join(server.dir, 'c/journal');
+  const segment = join(journal, readdirSync(journal).sort().at(-1));
+  const bytes = readFileSync(segment);
+  bytes[bytes.indexOf('damaged.warc')] ^= 0xff;
+  writeFileSync(segment, bytes);
+
+  const dir = join(scratchFolder(), 'repaired');
+  await spinifex(['repair', server.dir, dir]);
+  expect(await (await startServer([], { dir })).rows('/c?url=*&fl=url,filename')).toEqual([
+    'http://damaged.test/ damaged.warc',
+    'http://kept.test/ a.warc',
+    'http://moved.test/ b.warc',
+    'http://new.test/ newer.warc',
+  ]);
+});

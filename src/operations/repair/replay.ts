@@ -1,11 +1,14 @@
 import { outcomeWrite, recordsOf } from '../../collection/access/records.ts';
 import { applyBatches, applyHeading } from '../../collection/ingest/batch-applier.ts';
+import { type ActivityEntry, readActivity } from '../../collection/ledger/activity.ts';
 import { type Format, readMeta } from '../../collection/meta.ts';
 import type { AccessChange } from '../../formats/rules/rule.ts';
-import { Batch } from '../../storage/journal/batch.ts';
+import { Batch, type BatchHeading } from '../../storage/journal/batch.ts';
 import { readFrames } from '../../storage/journal/frames.ts';
 import { type Gap, isGap, stretchesOf } from '../../storage/journal/salvage.ts';
 import type { Store } from '../../storage/store.ts';
+
+const ENTRIES_A_PAGE = 1000;
 
 /**
  * Applies what can be read of a journal to a salvaged store, and gives the changes that the store lacks and that
@@ -26,25 +29,64 @@ export async function replayJournal(
   // The frames from before a rekeying have the old keys.
   const historyStart = (await readMeta(store, 'epochs'))?.[0]?.from ?? 0;
   const unbroken = stretches.slice(stretches.findLastIndex((one) => isGap(one) && one.last <= applied) + 1);
-  let skipThrough = withHistory ? Math.min(historyStart, applied) : applied;
-  // A load from before a renaming would bring the file back under its old name.
-  for await (const { number, batches } of framesAfter(unbroken, skipThrough)) {
-    if (number > applied) break;
-    if (batches[0]?.heading.rename) skipThrough = number;
-  }
+  const frames = () => framesAfter(unbroken, withHistory ? Math.min(historyStart, applied) : applied);
+  let toSkip = await countThroughRenaming(frames(), store, applied);
   const known = await knownChanges(store);
-  for await (const { number, batches } of framesAfter(unbroken, skipThrough))
-    await applyFrame(store, format, batches, known, recorded === undefined || number <= applied);
+  for await (const { number, batches } of frames())
+    if (toSkip-- <= 0) await applyFrame(store, format, batches, known, recorded === undefined || number <= applied);
   const lost = unbroken
     .filter(isGap)
     .map((gap) => [gap.first, { ...gap, first: Math.max(gap.first, applied + 1) }] as const);
   return [...new Map(lost).values()];
 }
 
+interface NumberedFrame {
+  /** It is infinite after a flaw, which hides how many frames came before. */
+  readonly number: number;
+  readonly batches: Batch[];
+}
+
+/**
+ * Counts the frames up to the last renaming that the store holds. They must not be applied again, since a file's name
+ * in them may now be another file's, or none's.
+ */
+async function countThroughRenaming(
+  frames: AsyncIterable<NumberedFrame>,
+  store: Store,
+  applied: number,
+): Promise<number> {
+  let latest: Promise<ActivityEntry | undefined> | undefined;
+  let [count, through] = [0, 0];
+  for await (const { number, batches } of frames) {
+    if (number > applied && number < Infinity) break;
+    count++;
+    const heading = batches[0]?.heading;
+    if (!heading?.rename) continue;
+    // Where the number is hidden, the activity tells whether the store holds the renaming.
+    if (number === Infinity) latest ??= latestRenaming(store);
+    if (number <= applied || isEntryOf(heading, await latest)) through = count;
+  }
+  return through;
+}
+
+async function latestRenaming(store: Store): Promise<ActivityEntry | undefined> {
+  for (let before = Infinity; ; ) {
+    const entries = await readActivity(store, before, ENTRIES_A_PAGE);
+    const renaming = entries.find(({ action }) => action === 'rename');
+    if (renaming || entries.length < ENTRIES_A_PAGE) return renaming;
+    before = entries[entries.length - 1].id;
+  }
+}
+
+/** The activity cuts a long name short. */
+function isEntryOf({ author, rename = [] }: BatchHeading, entry: ActivityEntry | undefined): boolean {
+  return entry !== undefined && entry.time === author?.time && rename.some(([from]) => from.startsWith(entry.files[0]));
+}
+
 async function* framesAfter(
   stretches: Awaited<ReturnType<typeof stretchesOf>>,
   after: number,
-): AsyncGenerator<{ number: number; batches: Batch[] }> {
+): AsyncGenerator<NumberedFrame> {
   for (const stretch of stretches) {
     if (isGap(stretch) || stretch.segmentLast <= after) continue;
     let number = stretch.first ?? Infinity;
