@@ -84,3 +84,25 @@ test('changes after a damaged one are not applied again across a renaming that t
     'http://new.test/ newer.warc',
   ]);
 });
+
+test('a repaired group still binds a member that joined in a lost change, until its members are given again', async () => {
+  const server = await startServer();
+  const setMembers = (to, members) => to.send('PUT', '/api/groups/all', JSON.stringify({ members }));
+  for (const name of ['early', 'latecomer']) await server.post(`/${name}`, line());
+  await setMembers(server, ['early']);
+  await server.postJson('/all/access/rules', { policyId: 2, urlPatterns: ['*.a.test'] });
+  await setMembers(server, ['early', 'latecomer']);
+  await server.stop('SIGKILL');
+  const journal = join(server.dir, 'all/journal');
+  const segment = join(journal, readdirSync(journal).sort().at(-1));
+  const bytes = readFileSync(segment);
+  bytes[bytes.indexOf('latecomer')] ^= 0xff;
+  writeFileSync(segment, bytes);
+
+  const dir = join(scratchFolder(), 'repaired');
+  expect((await spinifex(['repair', server.dir, dir])).stdout).toContain('PUT /api/groups/all {"members":["early"]}');
+  const repaired = await startServer([], { dir });
+  expect(await repaired.rows('/latecomer/ap/public?url=*')).toEqual([]);
+  await setMembers(repaired, ['early']);
+  expect(await repaired.rows('/latecomer/ap/public?url=*')).toHaveLength(1);
+});

@@ -51,7 +51,7 @@ async function repair(from: string, to: string, { collection, fuzzyRules, compre
 }
 
 function describe(name: string, repaired: Repaired): string {
-  const { captures, lostRanges, lostChanges, hadManifest, replayedHistory, closure } = repaired;
+  const { captures, lostRanges, lostChanges, hadManifest, replayedHistory, closure, members } = repaired;
   const losses = [
     ...lostRanges.map(describeRange),
     ...lostChanges.map(
@@ -70,6 +70,7 @@ function describe(name: string, repaired: Repaired): string {
   if (closure) {
     notes.push(
       'A takedown may be lost, so its access points now show nothing. Once the rules have been checked:',
+      ...(members ? [`  PUT /api/groups/${name} ${JSON.stringify({ members })}, with any member that this lacks`] : []),
       ...closure.policies.map((policy) => `  POST /${name}/access/policies ${JSON.stringify(policy)}`),
       `  DELETE /${name}/access/rules/${closure.ruleId}`,
     );

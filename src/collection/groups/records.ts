@@ -35,6 +35,11 @@ export function membershipWrite(kind: keyof typeof KEYS, names: readonly string[
   return { space: 'access', key: KEYS[kind], value: Buffer.from(JSON.stringify(names)) };
 }
 
+/** A group without this record goes on binding every collection that has a record of it. */
+export function forgetMembersWrite(): Write {
+  return { space: 'access', key: KEYS.members };
+}
+
 export function firstWritesOfGroup(
   { indexVersion, fuzzyRules }: Pick<Format, 'indexVersion' | 'fuzzyRules'>,
   members: readonly string[],

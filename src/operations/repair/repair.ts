@@ -12,7 +12,7 @@ import { checkVacant, placeCollection } from '../../collection/backends/local/pl
 import type { Workspace } from '../../collection/backends/workspace.ts';
 import { readErasures, restartWrites } from '../../collection/erasure/records.ts';
 import { readMarks } from '../../collection/files/marks.ts';
-import { readGroups, readMembers } from '../../collection/groups/records.ts';
+import { forgetMembersWrite, readGroups, readMembers } from '../../collection/groups/records.ts';
 import { rebuildWrite } from '../../collection/indexes/states.ts';
 import { recountWrite } from '../../collection/ledger/ledger.ts';
 import {
@@ -59,6 +59,8 @@ export interface Repaired {
   readonly replayedHistory: boolean;
   /** If a takedown may have been lost: the rule that now hides everything, and the policies as they were before. */
   readonly closure?: { readonly ruleId: number; readonly policies: readonly Stored<Policy>[] };
+  /** The members that a closed group was last known to have. They must be given again. */
+  readonly members?: readonly string[];
 }
 
 /** The new collection appears whole or not at all. */
@@ -101,6 +103,8 @@ async function fill(store: Store, job: RepairJob, scratch: string): Promise<Repa
   if (lostChanges.length > 0 || hasLost('captures', 'files')) await outdateSyncedFiles(store);
   const mayLackTakedown = lostChanges.length > 0 || hasLost('access', 'files', 'aliases');
   const closure = mayLackTakedown ? await closeAccessPoints(store) : undefined;
+  // An outdated list would free the collections that joined in a lost change.
+  const members = closure && (await readMembers(store));
 
   // It starts a history of its own, so that secondaries copy it afresh.
   const forgotten = (['applied', 'sweep', 'migratedFrom'] as const).map((key) => metaWrite(key, undefined));
@@ -109,6 +113,7 @@ async function fill(store: Store, job: RepairJob, scratch: string): Promise<Repa
     metaWrite('format', await fitToRecords(store, format)),
     freshHistory(0),
     ...forgotten,
+    ...(members ? [forgetMembersWrite()] : []),
     await forgetSourceWrite(store),
     await rebuildWrite(store),
     ...(await restartWrites(store)),
@@ -116,7 +121,7 @@ async function fill(store: Store, job: RepairJob, scratch: string): Promise<Repa
   await store.flush();
   const lostRanges = [...salvage.losses, ...nameless];
   const captures = await countCaptures(store);
-  return { captures, lostRanges, lostChanges, hadManifest: files.hasManifest, replayedHistory, closure };
+  return { captures, lostRanges, lostChanges, hadManifest: files.hasManifest, replayedHistory, closure, members };
 }
 
 async function tablesOf({ folder, target }: RepairJob, database: string): Promise<TableFiles> {
