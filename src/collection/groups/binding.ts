@@ -21,6 +21,8 @@ export async function readGroupState(store: ReadableStore): Promise<GroupState |
 export interface Binding {
   /** Absent if the member's records are right. */
   readonly changes: Partial<BatchHeading> | undefined;
+  /** The groups in its record that do not list it. */
+  readonly left: readonly string[];
   /** False if something must be done later. */
   readonly isComplete: boolean;
 }
@@ -53,5 +55,6 @@ export async function bindingOf(
     }
   }
   const changes = { ...(groups.join() !== recorded.join() && { groups }), ...(erasures.length > 0 && { erasures }) };
-  return { changes: Object.keys(changes).length > 0 ? changes : undefined, isComplete };
+  const left = recorded.filter((group) => !groups.includes(group));
+  return { changes: Object.keys(changes).length > 0 ? changes : undefined, left, isComplete };
 }

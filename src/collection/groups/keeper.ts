@@ -17,7 +17,7 @@ import { type GroupEntry, Membership } from './membership.ts';
  */
 type MembersByGroup = ReadonlyMap<string, readonly string[]>;
 
-export interface KeeperOptions extends Pick<BackendOptions, 'setGroups'> {
+export interface KeeperOptions extends Pick<BackendOptions, 'log' | 'setGroups'> {
   /** Where to remember the groups. Without it, one that is no longer listed has been deleted through another server. */
   readonly memoryPath: string | undefined;
   /** Whether a group may arrive unannounced, from a primary or through another server. */
@@ -208,10 +208,13 @@ export class GroupKeeper {
   async #mendRecords(name: string): Promise<boolean> {
     const bindingIn = (store: ReadableStore): Promise<Binding> =>
       bindingOf(name, store, this.membership.groupsOf(name), (group) => this.stateOf(group));
-    const { changes, isComplete } = await bindingIn(await this.#backends.of(name).storeOf(name));
+    const { changes, left, isComplete } = await bindingIn(await this.#backends.of(name).storeOf(name));
     // Looking first saves waiting behind a large load when there is nothing to do.
     if (changes)
       await this.#backends.capability(name, 'writes').revise(name, async (store) => (await bindingIn(store)).changes);
+    // Nobody may have asked for this, if the collection has come from a server with another group of that name.
+    for (const group of left)
+      this.#options.log.warn(`Group ${group} does not list collection ${name}, so its rules no longer bind that`);
     return isComplete;
   }
 

@@ -1,7 +1,9 @@
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { matcherOf } from '../../base/collection-name.ts';
 import { makeFolder, sync } from '../../base/durable-files.ts';
 import { messageOf, SpinifexError, systemCodeOf } from '../../base/errors.ts';
+import { recallLists } from '../../base/noted-lists.ts';
 import { type DataDirectory, entriesOf } from '../../collection/backends/data-directory.ts';
 import { inspectCollection } from '../../collection/backends/local/inspection.ts';
 import { noteBackup } from '../../collection/backends/local/last-backup.ts';
@@ -47,7 +49,7 @@ export async function restoreCollection(job: RestoreJob): Promise<Restored> {
     await noteBackup(draft, collection.time);
     await inspectCollection(engine, draft);
     await warnOfUndoing(job, draft, isTaken);
-    await warnOfAbsentGroups(job, draft);
+    await warnOfGroups(job, draft);
     if (isTaken) return { wasDone: false, replaced: await replaceCollection(directory, collection.name, draft) };
     await placeCollection(directory, collection.name, draft);
     return { wasDone: false };
@@ -86,14 +88,22 @@ async function warnOfUndoing(
   if (undone.size > MOST_NAMED) warn(`This undoes ${undone.size - MOST_NAMED} more takedowns`);
 }
 
-async function warnOfAbsentGroups(
-  { workspace: { directory, engine }, together, warn }: RestoreJob,
+async function warnOfGroups(
+  { collection, workspace: { directory, engine }, together, replaces, warn }: RestoreJob,
   draft: string,
 ): Promise<void> {
   const store = await engine.open(draft, true);
   const groups = await readGroups(store).finally(() => store.close());
-  for (const group of groups.filter((name) => !together.includes(name) && !directory.holds(name)))
-    warn(`Access points will show nothing of it until its group ${group} is restored too, or deleted`);
+  const membersHere = await recallLists(directory.groups);
+  for (const group of groups) {
+    const isHere = directory.holds(group);
+    // Without --replace, a group that is here stays as it is.
+    if (together.includes(group) && (replaces || !isHere)) continue;
+    const members = membersHere.get(group);
+    if (!isHere) warn(`Access points will show nothing of it until its group ${group} is restored too, or deleted`);
+    else if (members && !matcherOf(members)(collection.name))
+      warn(`It was in a group ${group}, but the group of that name here does not list it, and so will not bind it`);
+  }
 }
 
 async function copyFiles({ folder, collection, reporter }: RestoreJob, draft: string): Promise<void> {

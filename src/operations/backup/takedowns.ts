@@ -91,9 +91,11 @@ export async function undoneBy(engine: Engine, folder: string, later: Takedowns)
 function rulesUndone(earlier: RuleBook, later: RuleBook): string[] {
   const pointsOf = (book: RuleBook, { policyId }: Rule): readonly string[] =>
     book.policies.get(policyId ?? -1)?.accessPoints ?? [];
+  // The id is a part of it, since that ranks the rules of one pattern.
   const meaningIn = (book: RuleBook, rule: Rule): string => {
-    const { urlPatterns, captured, accessed, period, robotsTxt, userAgent, robotflags } = rule;
+    const { id, urlPatterns, captured, accessed, period, robotsTxt, userAgent, robotflags } = rule;
     return JSON.stringify([
+      id,
       urlPatterns,
       captured,
       accessed,

@@ -63,3 +63,34 @@ test('replacing a collection also names the takedowns that only its journal has'
   const outcome = await spinifex(['restore', backups, server.dir, '--backup', older, '--replace']);
   expect(undoneIn(outcome)).toEqual([...IN_LATEST, 'rule 2 for "late.test"'].sort());
 });
+
+test('a block that was posted again, to outrank a rule that allows, is named', async () => {
+  const [own, folder] = [await startServer(), scratchFolder()];
+  const post = (policyId) => own.postJson('/c/access/rules', { policyId, urlPatterns: ['a.test'] });
+  await own.post('/c', [line()]);
+  await post(2);
+  await post(0);
+  await spinifex(['backup', own.url, folder]);
+  await post(2);
+  await own.stop();
+  expect(undoneIn(await spinifex(['restore', folder, own.dir, '--replace']))).toEqual(['rule 2 for "a.test"']);
+});
+
+test('restoring a member beside another group of the same name warns, and so does the server that frees it', async () => {
+  const [home, away, folder] = [await startServer(), await startServer(), scratchFolder()];
+  for (const [one, member] of [
+    [home, 'c'],
+    [away, 'other'],
+  ]) {
+    await one.post(`/${member}`, line());
+    await one.send('PUT', '/api/groups/all', JSON.stringify({ members: [member] }));
+  }
+  await spinifex(['backup', home.url, folder]);
+  await Promise.all([home.stop(), away.stop()]);
+  const restore = ({ dir }) => spinifex(['restore', folder, dir, '--collection', 'c', '--replace']);
+  expect((await restore(home)).stderr).not.toContain('group');
+  expect((await restore(away)).stderr).toContain('the group of that name here does not list it');
+  const again = await startServer([], { dir: away.dir });
+  await again.rows('/c?url=*');
+  expect((await again.stop()).stderr).toContain('Group all does not list collection c');
+});
