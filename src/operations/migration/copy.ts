@@ -64,7 +64,8 @@ export async function copyCollection(
     if (!agree(before, after))
       throw new SpinifexError(
         'corrupt',
-        `Its ${space} differ: ${before.count} rows became ${after.count}. Was the source being written to?`,
+        `Its ${space} differ: ${before.count} rows became ${after.count}. ` +
+          'The source may have been served meanwhile. Remove the target, and start again',
       );
     if (space === 'captures') captures = after.count;
   }
