@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { filesIn } from '../support/damage.ts';
+import { startIdentity } from '../support/identity.ts';
 import { line, pages } from '../support/lines.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
@@ -105,4 +106,36 @@ test('a repaired group still binds a member that joined in a lost change, until 
   expect(await repaired.rows('/latecomer/ap/public?url=*')).toEqual([]);
   await setMembers(repaired, ['early']);
   expect(await repaired.rows('/latecomer/ap/public?url=*')).toHaveLength(1);
+});
+
+test('a repaired group binds new collections, and guards its erasures, until its members are given again', async () => {
+  const server = await startServer();
+  const erasureOf = (host) => JSON.stringify({ urlPatterns: [`${host}/*`], reason: 'x' });
+  await server.send('PUT', '/api/groups/all', JSON.stringify({ members: ['crawl-*'] }));
+  await server.post('/all/erasures', erasureOf('erased.test'));
+  await server.postJson('/all/access/rules', { policyId: 2, urlPatterns: ['damaged.test'] });
+  await server.stop('SIGKILL');
+  const journal = join(server.dir, 'all/journal');
+  const segment = join(journal, readdirSync(journal).sort().at(-1));
+  const bytes = readFileSync(segment);
+  bytes[bytes.indexOf('damaged.test')] ^= 0xff;
+  writeFileSync(segment, bytes);
+
+  const dir = join(scratchFolder(), 'repaired');
+  await spinifex(['repair', server.dir, dir]);
+  const identity = await startIdentity();
+  const repaired = await startServer(identity.flags, { dir });
+  const rules = await identity.sign({ roles: ['rules_edit'] });
+  const both = await identity.sign({ roles: ['rules_edit', 'index_edit'] });
+  await repaired.post('/crawl-1', line(), both);
+  expect(await repaired.rows('/crawl-1/ap/public?url=*')).toEqual([]);
+
+  const erase = async () => (await repaired.send('POST', '/all/erasures', erasureOf('b.test'), both)).status;
+  const setMembers = async (members, headers) =>
+    (await repaired.send('PUT', '/api/groups/all', JSON.stringify({ members }), headers)).status;
+  const { etag } = (await repaired.send('GET', '/api/groups/all', undefined, both)).headers;
+  expect(await erase()).toBe(409);
+  expect(await setMembers(['*'], rules)).toBe(403);
+  expect(await setMembers(['crawl-*'], { ...both, 'if-match': etag })).toBe(200);
+  expect(await erase()).toBe(200);
 });

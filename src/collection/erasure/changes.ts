@@ -4,7 +4,7 @@ import { SpinifexError } from '../../base/errors.ts';
 import { type Erasure, identityOf, type Scope } from '../../formats/rules/erasure.ts';
 import { timeOf } from '../../formats/rules/rule.ts';
 import type { ReadableStore } from '../../storage/store.ts';
-import { checkErasable, checkOwn, type Keeping } from '../groups/changes.ts';
+import { checkErasable, checkMembersKnown, checkOwn, type Keeping } from '../groups/changes.ts';
 import { erasuresAt, noSuchErasure, readErasures } from './records.ts';
 
 export interface ErasureRequest extends Scope {
@@ -25,6 +25,7 @@ export async function erase(keeping: Keeping, name: string, request: ErasureRequ
   const { backends, groups } = keeping;
   checkOwn(backends, name);
   checkErasable(backends, await membersOf(keeping, name));
+  await checkMembersKnown(keeping, name);
   let id = 0;
   await backends.capability(name, 'writes').revise(name, async (store) => {
     const last = (await readErasures(store)).at(-1);

@@ -4,6 +4,7 @@ import { matcherOf } from '../../base/collection-name.ts';
 import { badBody, hasCode, quote, SpinifexError } from '../../base/errors.ts';
 import { checkUnchanged } from '../access/versions.ts';
 import type { Backends } from '../backends/backends.ts';
+import { readErasures } from '../erasure/records.ts';
 import type { GroupKeeper } from './keeper.ts';
 import { type GroupEntry, missingGroup } from './membership.ts';
 import { readGroups, readMembers } from './records.ts';
@@ -40,6 +41,13 @@ export function checkErasable(backends: Backends, members: readonly string[]): v
   throw new SpinifexError('incompatible', `The group's erasures cannot reach its member ${foreign}, since ${reason}`);
 }
 
+/** A group passes no erasure on while it lacks its list of members. */
+export async function checkMembersKnown({ groups }: Keeping, name: string): Promise<void> {
+  if (!groups.membership.entryOf(name) || (await groups.stateOf(name))) return;
+  const advice = `Give them with PUT /api/groups/${name} first`;
+  throw new SpinifexError('incompatible', `The members of group ${name} are in doubt since its repair. ${advice}`);
+}
+
 /** By the time that it finishes, every member that is in service is bound. */
 export async function saveGroup({ backends, groups }: Keeping, draft: GroupDraft): Promise<GroupEntry> {
   const { name, members, ifMatch } = draft;
@@ -63,7 +71,8 @@ export async function saveGroup({ backends, groups }: Keeping, draft: GroupDraft
     throw new SpinifexError('incompatible', `${name} is a collection. Give the group another name`);
   await writes.revise(name, async (store) => {
     const present = await readMembers(store);
-    checkUnchanged(ifMatch, `group ${name}`, present);
+    // A repaired group has no list, and is shown with its last known members.
+    checkUnchanged(ifMatch, `group ${name}`, present ?? groups.membership.entryOf(name)?.members);
     return present?.join() === members.join() ? undefined : { members };
   });
   await groups.bindAll();
@@ -77,10 +86,13 @@ async function checkNewMembers(
   draft: GroupDraft,
   matching: readonly string[],
 ): Promise<void> {
-  const state = await groups.stateOf(draft.name);
-  if (!state?.erasures.some(({ lifted }) => !lifted)) return;
+  const entry = groups.membership.entryOf(draft.name);
+  if (!entry) return;
+  // A repaired group has no state, but still has its erasures.
+  const store = backends.of(draft.name).storeOf(draft.name);
+  if ((await store.then(readErasures, () => [])).every(({ lifted }) => lifted)) return;
   checkErasable(backends, matching);
-  if (draft.mayErase || draft.members.every((member) => state.members.includes(member))) return;
+  if (draft.mayErase || draft.members.every((member) => entry.members.includes(member))) return;
   throw new SpinifexError('forbidden', "A new member gets the group's erasures, so this needs the role index_edit too");
 }
 

@@ -5,6 +5,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeFolder } from '../../base/durable-files.ts';
 import { hasCode, SpinifexError } from '../../base/errors.ts';
+import { recallLists, rememberLists } from '../../base/noted-lists.ts';
 import { mendAliases } from '../../collection/aliases.ts';
 import { freshHistory } from '../../collection/backends/local/change-log.ts';
 import { inspectCollection } from '../../collection/backends/local/inspection.ts';
@@ -74,11 +75,18 @@ export async function repairCollection(job: RepairJob): Promise<Repaired> {
     const repaired = await fill(store, job, scratch).finally(() => store.close());
     await writeHead(draft, 0);
     await inspectCollection(engine, draft);
+    if (repaired.members) await noteMembers(job, repaired.members);
     await placeCollection(directory, job.name, draft);
     return repaired;
   } finally {
     for (const folder of [draft, scratch]) await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** Only the directory's note now says that a new collection is bound by the group. One that a server made is newer. */
+async function noteMembers({ target: { directory }, name }: RepairJob, members: readonly string[]): Promise<void> {
+  const noted = await recallLists(directory.groups);
+  if (!noted.has(name)) await rememberLists(directory.groups, new Map(noted).set(name, members));
 }
 
 async function fill(store: Store, job: RepairJob, scratch: string): Promise<Repaired> {
