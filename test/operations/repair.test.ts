@@ -139,3 +139,21 @@ test('a repaired group binds new collections, and guards its erasures, until its
   expect(await setMembers(['crawl-*'], { ...both, 'if-match': etag })).toBe(200);
   expect(await erase()).toBe(200);
 });
+
+test('a group that has lost its list of members binds new collections after a repair, and after a second one', async () => {
+  const server = await startServer();
+  await server.send('PUT', '/api/groups/all', JSON.stringify({ members: ['crawl-*'] }));
+  await server.post('/all/truncate_replication');
+  await server.stop();
+  // A table's properties have the name of its column family.
+  const tables = filesIn(join(server.dir, 'all'), /\.sst$/);
+  for (const table of tables) if (/name\W?access/.test(readFileSync(table, 'latin1'))) rmSync(table);
+
+  const [first, dir] = ['first', 'second'].map((name) => join(scratchFolder(), name));
+  const { stdout } = await spinifex(['repair', server.dir, first]);
+  expect(stdout).toContain('PUT /api/groups/all {"members":["crawl-*"]}');
+  await spinifex(['repair', first, dir]);
+  const repaired = await startServer([], { dir });
+  await repaired.post('/crawl-1', line());
+  expect(await repaired.rows('/crawl-1/ap/public?url=*')).toEqual([]);
+});

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { SpinifexError } from '../../base/errors.ts';
+import { recallLists } from '../../base/noted-lists.ts';
 import { lockDrafts, lockForReading } from '../../collection/backends/directory-lock.ts';
 import { FuzzyRules } from '../../formats/urlkey/fuzzy-rules.ts';
 import { type Repaired, repairCollection } from '../../operations/repair/repair.ts';
@@ -42,11 +43,13 @@ async function repair(from: string, to: string, { collection, fuzzyRules, compre
   await lockForReading(source.directory);
   await lockDrafts(target.directory);
   const { fingerprint } = FuzzyRules.parse(fuzzyRules);
+  const noted = await recallLists(source.directory.groups);
   await forEachCollection(names, async (name, reporter) => {
     if (source.directory.isOutbackCdx(name))
       throw new SpinifexError('incompatible', "It is OutbackCDX's, and only Spinifex's collections can be repaired");
     const folder = source.directory.folderOf(name);
-    return describe(name, await repairCollection({ folder, target, name, fuzzyRules: fingerprint, reporter }));
+    const job = { folder, target, name, fuzzyRules: fingerprint, notedMembers: noted.get(name), reporter };
+    return describe(name, await repairCollection(job));
   });
 }
 

@@ -48,6 +48,8 @@ export interface RepairJob {
   readonly name: string;
   /** The fingerprint of the fuzzy rules, in case the record of its format is lost. */
   readonly fuzzyRules: string;
+  /** What its directory has noted as a group's members, in case the group has no list of them. */
+  readonly notedMembers?: readonly string[];
   readonly reporter: Reporter;
 }
 
@@ -60,7 +62,7 @@ export interface Repaired {
   readonly replayedHistory: boolean;
   /** If a takedown may have been lost: the rule that now hides everything, and the policies as they were before. */
   readonly closure?: { readonly ruleId: number; readonly policies: readonly Stored<Policy>[] };
-  /** The members that a closed group was last known to have. They must be given again. */
+  /** The members that a group without a list was last known to have. They must be given again. */
   readonly members?: readonly string[];
 }
 
@@ -111,8 +113,10 @@ async function fill(store: Store, job: RepairJob, scratch: string): Promise<Repa
   if (lostChanges.length > 0 || hasLost('captures', 'files')) await outdateSyncedFiles(store);
   const mayLackTakedown = lostChanges.length > 0 || hasLost('access', 'files', 'aliases');
   const closure = mayLackTakedown ? await closeAccessPoints(store) : undefined;
+  const listed = await readMembers(store);
+  const noted = format.isGroup && job.notedMembers?.length ? job.notedMembers : undefined;
   // An outdated list would free the collections that joined in a lost change.
-  const members = closure && (await readMembers(store));
+  const members = listed ? closure && listed : noted;
 
   // It starts a history of its own, so that secondaries copy it afresh.
   const forgotten = (['applied', 'sweep', 'migratedFrom'] as const).map((key) => metaWrite(key, undefined));
