@@ -82,12 +82,13 @@ export const BLANK_RULE: Rule = {
 };
 
 export const PUBLIC = 0;
+export const STAFF_ONLY = 1;
 export const NO_ACCESS = 2;
 
 /** In force in every collection, until a stored policy takes the id. */
 export const DEFAULT_POLICIES: readonly Stored<Policy>[] = [
   { id: PUBLIC, name: 'Public', accessPoints: ['public', 'staff'] },
-  { id: 1, name: 'Staff Only', accessPoints: ['staff'] },
+  { id: STAFF_ONLY, name: 'Staff Only', accessPoints: ['staff'] },
   { id: NO_ACCESS, name: 'No Access', accessPoints: [] },
 ];
 

@@ -17,8 +17,17 @@ export async function catchUp(group: RemoteCollection, local: LocalBackend, stop
     .send('GET', '/sequence', { signal: stopping, idleSeconds: PATIENCE_MS / 1000 })
     .then(text)
     .then(Number, () => undefined);
-  const reached = async (): Promise<number> =>
-    (await readMeta(await local.storeOf(group.name), 'source'))?.sequence ?? -1;
-  while (head !== undefined && !stopping.aborted && Date.now() < deadline && (await reached().catch(() => -1)) < head)
-    await sleep(LOOK_MS);
+  const isAwaited = (): boolean => !stopping.aborted && Date.now() < deadline;
+  while (head !== undefined && isAwaited() && (await sequenceReached(local, group.name)) < head) await sleep(LOOK_MS);
+}
+
+/** How far our copy has come in its primary's history. It is -1 if there is none, or it cannot be read. */
+export function sequenceReached(local: LocalBackend, name: string): Promise<number> {
+  return local
+    .storeOf(name)
+    .then((store) => readMeta(store, 'source'))
+    .then(
+      (source) => source?.sequence ?? -1,
+      () => -1,
+    );
 }

@@ -11,6 +11,7 @@ import { Batch, headingOnly, type SourcePosition } from '../../storage/journal/b
 import { writeHead } from '../../storage/journal/head.ts';
 import { Spool } from '../../storage/journal/spool.ts';
 import { readThrough } from '../../storage/store.ts';
+import { mayLift } from './lifting.ts';
 import { type FollowerSession, IDLE_SECONDS } from './session.ts';
 import { EPOCH_HEADER, HEAD_HEADER, receiveChanges, receiveSnapshot } from './wire.ts';
 
@@ -93,6 +94,8 @@ async function takeChanges(
       if (Number.isNaN(head)) throw new SpinifexError('unavailable', 'The primary is no longer a Spinifex server');
       session.onBehind(head - position.sequence);
       if (head > position.sequence) await session.followGroups(groups);
+      /** Once serves for the whole answer, all of which had happened by then. */
+      let readyToLift: Promise<void> | undefined;
       for await (const frame of receiveChanges(answer)) {
         position = { sequence: position.sequence + 1, epoch: String(answer.headers[EPOCH_HEADER]) };
         const headings = frame.batches.map((batch) => new Batch(batch).heading);
@@ -103,6 +106,8 @@ async function takeChanges(
           continue;
         }
         batches.push(headingOnly({ source: { ...position, isMixed: start.isMixed } }));
+        if (headings[0]?.access?.some(mayLift)) readyToLift ??= session.beforeLifting();
+        await readyToLift;
         const newGroups = headings[0]?.groups;
         if (newGroups) await session.followGroups([...new Set([...groups, ...newGroups])]);
         await collection.replicate(spool ? await spool.finish(...batches) : batches);
@@ -131,6 +136,7 @@ async function copySnapshot(session: FollowerSession, old: OldCopy | undefined):
       if (!hasCode(cause, 'damaged')) throw cause;
       throw new SpinifexError('corrupt', `The primary's snapshot is damaged. ${cause.message}`, { cause });
     });
+    if (local.exists(primary.name)) await session.beforeLifting();
     // One that has been reopened or set aside meanwhile may hold anything.
     const isKnown = old && !old.collection.closing.aborted;
     const replaced = await local.replace(primary.name, folder);

@@ -12,11 +12,12 @@ import { readMembers } from '../../collection/groups/records.ts';
 import { catchUp } from './catching-up.ts';
 import { EarlierCollections } from './earlier-collections.ts';
 import { Follower, type FollowerStatus } from './follower.ts';
+import { Liftings } from './lifting.ts';
 import type { Primaries } from './primaries.ts';
 import { Roster } from './roster.ts';
 import type { FollowerOptions } from './session.ts';
 
-export interface SecondaryOptions extends Omit<FollowerOptions, 'primary' | 'followGroups'> {
+export interface SecondaryOptions extends Omit<FollowerOptions, 'primary' | 'followGroups' | 'beforeLifting'> {
   readonly primaries: Primaries;
   readonly writer: Writer;
 }
@@ -50,12 +51,14 @@ export class Secondary {
    */
   #uncopied: NotedLists = new Map();
   readonly #stopping = new AbortController();
+  readonly #liftings: Liftings;
   readonly #adjustments = new SerialQueue();
   #listing: Promise<void> | undefined;
 
   constructor(options: SecondaryOptions) {
     this.#options = options;
     this.#earlier = new EarlierCollections(options.local);
+    this.#liftings = new Liftings(options.local, this.#stopping.signal);
   }
 
   /** It asks nothing of the primary, which may be down. It must finish before any request is served. */
@@ -255,7 +258,26 @@ export class Secondary {
 
   #startFollower(primary: RemoteCollection): void {
     const followGroups = (groups: readonly string[]): Promise<void> => this.#followGroups(primary, groups);
-    this.#followers.set(primary.name, new Follower({ ...this.#options, primary, followGroups }));
+    const beforeLifting = (): Promise<void> => this.#beforeLifting(primary);
+    this.#followers.set(primary.name, new Follower({ ...this.#options, primary, followGroups, beforeLifting }));
+  }
+
+  /** The takedown that replaces a group's rule may be in a member, or in another of that member's groups. */
+  async #beforeLifting(group: RemoteCollection): Promise<void> {
+    const membersByBinder = new Map<string, string[]>();
+    for (const [member, groups] of this.#groupsOf) {
+      if (!groups.includes(group.name)) continue;
+      for (const binder of [member, ...groups.filter((other) => other !== group.name)])
+        membersByBinder.set(binder, [...(membersByBinder.get(binder) ?? []), member]);
+    }
+    const checks = [...membersByBinder].map(([name, members]) => {
+      const binder = group.server.collection(name);
+      // One of that name may be followed on another primary.
+      return (
+        this.#followers.get(name)?.status.primary === binder.url && this.#liftings.closeWhileBehind(binder, members)
+      );
+    });
+    await Promise.all(checks);
   }
 
   /** A member goes on being followed through a clash, since only its stored record of the group tells a later start. */

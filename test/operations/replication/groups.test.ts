@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -275,3 +276,31 @@ test.each(['/all', '/'])(
     expect((await again.send('GET', '/all?url=*')).status).toBe(503);
   },
 );
+
+test.each([
+  ['the member', 'dc1'],
+  ['another group', 'other'],
+])("the lifting of a group's rule does not overtake the takedown that replaces it in %s", async (_, heir) => {
+  const primary = await groupedPrimary();
+  await putGroup(primary, 'other', ['dc1']);
+  let gate = Promise.resolve();
+  const proxy = await mockServer((request, response) => {
+    const passed = primary.open(request.method, request.url).on('error', () => response.destroy());
+    passed.end().on('response', async (answer) => {
+      if (request.url.startsWith(`/${heir}/changes`)) await gate;
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+    });
+  });
+  const secondary = await follow([proxy]);
+  for (const name of ['dc1', 'dc2']) await untilShown(secondary, name, 'http://a.test/\n');
+  await eventually(async () => (await secondary.send('GET', '/api/ready')).status === 200);
+
+  const opening = new AbortController();
+  gate = once(opening.signal, 'abort');
+  await block(primary, heir, '*.closed.test');
+  await primary.send('DELETE', '/all/access/rules/0');
+  await eventually(async () => expect(await shown(secondary, 'dc2')).toContain('http://closed.test/'));
+  expect((await secondary.send('GET', '/dc1/ap/public?url=closed.test')).status).toBe(503);
+  opening.abort();
+  await untilShown(secondary, 'dc1', 'http://a.test/\n');
+});

@@ -1,0 +1,76 @@
+// A group and its members are followed separately. So the lifting of a group's rule can arrive before the takedown, in
+// a member or in another of its groups, that was posted to take its place.
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal, type RemoteCollection } from '../../client/remote-collection.ts';
+import type { LocalBackend } from '../../collection/backends/local/local-backend.ts';
+import { type AccessChange, NO_ACCESS, STAFF_ONLY } from '../../formats/rules/rule.ts';
+import { sequenceReached } from './catching-up.ts';
+import { IDLE_SECONDS } from './session.ts';
+
+const LOOK_MS = 50;
+const LOOKS_BETWEEN_ASKING = 20;
+
+/** A plain takedown does not count, so that it never has to wait or to close anything. */
+export function mayLift(change: AccessChange): boolean {
+  if (change.before !== null) return true;
+  return change.kind === 'rule' && change.after?.policyId !== NO_ACCESS && change.after?.policyId !== STAFF_ONLY;
+}
+
+/** Keeps members from their access points until what came before a lifting has arrived. */
+export class Liftings {
+  readonly #local: LocalBackend;
+  readonly #stopping: AbortSignal;
+  /** How many arrivals each member is waiting for. */
+  readonly #waits = new Map<string, number>();
+
+  constructor(local: LocalBackend, stopping: AbortSignal) {
+    this.#local = local;
+    this.#stopping = stopping;
+  }
+
+  /** Closes some members if a collection whose rules bind them is behind its primary. It does not wait for that. */
+  async closeWhileBehind(binder: RemoteCollection, members: readonly string[]): Promise<void> {
+    const head = await this.#headOf(binder);
+    if (await this.#hasReached(binder, head)) return;
+    await this.#countWaits(members, 1);
+    // The threads can fail to hear only as the server stops.
+    this.#arrival(binder, head)
+      .then(() => this.#countWaits(members, -1))
+      .catch(() => {});
+  }
+
+  async #arrival(binder: RemoteCollection, firstHead: number): Promise<void> {
+    let head = firstHead;
+    for (let looks = 1; !(await this.#hasReached(binder, head)); looks++) {
+      await sleep(LOOK_MS, undefined, { signal: this.#stopping });
+      // The primary may have mended the collection, or gone back to an earlier state of it.
+      if (looks % LOOKS_BETWEEN_ASKING === 0) head = Math.min(head, await this.#headOf(binder).catch(() => head));
+    }
+  }
+
+  /** Nothing more will come of a collection that was dropped, and anything may of one that is out of service. */
+  #headOf(binder: RemoteCollection): Promise<number> {
+    return binder
+      .send('GET', '/sequence', { signal: this.#stopping, idleSeconds: IDLE_SECONDS })
+      .then(text)
+      .then(Number, (error) => {
+        if (!(error instanceof Refusal && error.isFromSpinifex)) throw error;
+        return error.status === 404 ? -Infinity : Infinity;
+      });
+  }
+
+  async #hasReached({ name }: RemoteCollection, head: number): Promise<boolean> {
+    return !this.#local.followed.has(name) || (await sequenceReached(this.#local, name)) >= head;
+  }
+
+  async #countWaits(members: readonly string[], change: 1 | -1): Promise<void> {
+    const tellings = members.map((member) => {
+      const waits = (this.#waits.get(member) ?? 0) + change;
+      if (waits > 0) this.#waits.set(member, waits);
+      else this.#waits.delete(member);
+      return this.#local.doubts.set(member, 'overtaken', waits > 0);
+    });
+    await Promise.all(tellings);
+  }
+}
