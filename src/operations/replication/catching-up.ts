@@ -22,7 +22,7 @@ export async function catchUp(group: RemoteCollection, local: LocalBackend, stop
 }
 
 /** How far our copy has come in its primary's history. It is -1 if there is none, or it cannot be read. */
-export function sequenceReached(local: LocalBackend, name: string): Promise<number> {
+function sequenceReached(local: LocalBackend, name: string): Promise<number> {
   return local
     .storeOf(name)
     .then((store) => readMeta(store, 'source'))

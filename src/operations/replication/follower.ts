@@ -34,6 +34,7 @@ export class Follower {
   readonly #running: Promise<void>;
   #state: FollowerStatus['state'] = 'starting';
   #behind = 0;
+  #reached = -1;
   #currentAt = Date.now();
   /** Whether it has had all of the primary's data, if only as it once was. Unknown until it has heard. */
   #isWhole: boolean | undefined;
@@ -65,6 +66,11 @@ export class Follower {
     };
   }
 
+  /** How far our copy has come in a Spinifex primary's history. It is -1 until that primary has accepted its position. */
+  get reached(): number {
+    return this.#reached;
+  }
+
   async #run(): Promise<void> {
     const { primary } = this.#options;
     const { signal } = this.#stopping;
@@ -73,6 +79,9 @@ export class Follower {
       signal,
       onCopying: () => this.#onCopying(),
       onBehind: (behind) => this.#onBehind(behind),
+      onReached: (sequence) => {
+        this.#reached = sequence;
+      },
     };
     while (!signal.aborted) {
       try {
@@ -100,6 +109,7 @@ export class Follower {
 
   #onCopying(): void {
     this.#state = 'copying';
+    this.#reached = -1;
     this.#isWhole = false;
     this.#options.log.info(`Copying ${this.#options.primary.url}`);
   }

@@ -80,6 +80,7 @@ async function takeChanges(
   // A copy that is set aside should not have to wait for a long poll to end.
   const signal = AbortSignal.any([session.signal, collection.closing]);
   let position = start;
+  session.onReached(position.sequence);
   let groups: readonly string[] = await readGroups(collection.store);
   await session.followGroups(groups);
   /** Holds a large load until all of it is here, so that a secondary that is promoted never has half of one. */
@@ -113,6 +114,7 @@ async function takeChanges(
         await collection.replicate(spool ? await spool.finish(...batches) : batches);
         groups = newGroups ?? groups;
         if (newGroups) await session.followGroups(groups);
+        session.onReached(position.sequence);
         await spool?.discard();
         spool = undefined;
         session.onBehind(head - position.sequence);

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal, type RemoteCollection } from '../../client/remote-collection.ts';
 import type { LocalBackend } from '../../collection/backends/local/local-backend.ts';
 import { type AccessChange, NO_ACCESS, STAFF_ONLY } from '../../formats/rules/rule.ts';
-import { sequenceReached } from './catching-up.ts';
+import type { Follower } from './follower.ts';
 import { IDLE_SECONDS } from './session.ts';
 
 const LOOK_MS = 50;
@@ -20,19 +20,21 @@ export function mayLift(change: AccessChange): boolean {
 /** Keeps members from their access points until what came before a lifting has arrived. */
 export class Liftings {
   readonly #local: LocalBackend;
+  readonly #followers: ReadonlyMap<string, Follower>;
   readonly #stopping: AbortSignal;
   /** How many arrivals each member is waiting for. */
   readonly #waits = new Map<string, number>();
 
-  constructor(local: LocalBackend, stopping: AbortSignal) {
+  constructor(local: LocalBackend, followers: ReadonlyMap<string, Follower>, stopping: AbortSignal) {
     this.#local = local;
+    this.#followers = followers;
     this.#stopping = stopping;
   }
 
   /** Closes some members if a collection whose rules bind them is behind its primary. It does not wait for that. */
   async closeWhileBehind(binder: RemoteCollection, members: readonly string[]): Promise<void> {
     const head = await this.#headOf(binder);
-    if (await this.#hasReached(binder, head)) return;
+    if (this.#hasReached(binder, head)) return;
     await this.#countWaits(members, 1);
     // The threads can fail to hear only as the server stops.
     this.#arrival(binder, head)
@@ -42,7 +44,7 @@ export class Liftings {
 
   async #arrival(binder: RemoteCollection, firstHead: number): Promise<void> {
     let head = firstHead;
-    for (let looks = 1; !(await this.#hasReached(binder, head)); looks++) {
+    for (let looks = 1; !this.#hasReached(binder, head); looks++) {
       await sleep(LOOK_MS, undefined, { signal: this.#stopping });
       // The primary may have mended the collection, or gone back to an earlier state of it.
       if (looks % LOOKS_BETWEEN_ASKING === 0) head = Math.min(head, await this.#headOf(binder).catch(() => head));
@@ -60,8 +62,9 @@ export class Liftings {
       });
   }
 
-  async #hasReached({ name }: RemoteCollection, head: number): Promise<boolean> {
-    return !this.#local.followed.has(name) || (await sequenceReached(this.#local, name)) >= head;
+  /** The follower is asked, since a copy that began as a checkpoint stores no position until its first change. */
+  #hasReached({ name }: RemoteCollection, head: number): boolean {
+    return (this.#followers.get(name)?.reached ?? Infinity) >= head;
   }
 
   async #countWaits(members: readonly string[], change: 1 | -1): Promise<void> {

@@ -58,7 +58,7 @@ export class Secondary {
   constructor(options: SecondaryOptions) {
     this.#options = options;
     this.#earlier = new EarlierCollections(options.local);
-    this.#liftings = new Liftings(options.local, this.#stopping.signal);
+    this.#liftings = new Liftings(options.local, this.#followers, this.#stopping.signal);
   }
 
   /** It asks nothing of the primary, which may be down. It must finish before any request is served. */

@@ -25,4 +25,6 @@ export interface FollowerSession extends FollowerOptions {
   readonly signal: AbortSignal;
   onCopying(): void;
   onBehind(behind: number): void;
+  /** Our copy holds all of the primary's history up to this frame. */
+  onReached(sequence: number): void;
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, renameSync } from 'node:fs';
+import { cpSync, existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startCable } from '../../support/cable.ts';
@@ -303,4 +303,15 @@ test.each([
   expect((await secondary.send('GET', '/dc1/ap/public?url=closed.test')).status).toBe(503);
   opening.abort();
   await untilShown(secondary, 'dc1', 'http://a.test/\n');
+});
+
+test("a lifting does not close a member that began as a copy of its primary's files and has had no change since", async () => {
+  const first = await groupedPrimary();
+  await first.stop();
+  const dir = scratchFolder();
+  cpSync(first.dir, dir, { recursive: true });
+  const primary = await startServer([], { dir: first.dir });
+  await primary.send('DELETE', '/all/access/rules/0');
+  const secondary = await follow([rootOf(primary)], { dir });
+  await eventually(async () => expect(await shown(secondary, 'dc1')).toContain('http://closed.test/'));
 });
