@@ -66,7 +66,10 @@ export class Follower {
     };
   }
 
-  /** How far our copy has come in a Spinifex primary's history. It is -1 until that primary has accepted its position. */
+  /**
+   * How far our copy has come in a Spinifex primary's history, or -1 until that primary has accepted its position.
+   * The store cannot tell, since a copy that began as a checkpoint records no position until its first change.
+   */
   get reached(): number {
     return this.#reached;
   }

@@ -31,8 +31,24 @@ export class Liftings {
     this.#stopping = stopping;
   }
 
+  /** Must finish before a lifting in the group is applied. `groupsOf` has the groups of each followed collection. */
+  async prepareFor(group: RemoteCollection, groupsOf: ReadonlyMap<string, readonly string[]>): Promise<void> {
+    const membersByBinder = new Map<string, string[]>();
+    for (const [member, groups] of groupsOf) {
+      if (!groups.includes(group.name)) continue;
+      for (const binder of [member, ...groups.filter((other) => other !== group.name)])
+        membersByBinder.set(binder, [...(membersByBinder.get(binder) ?? []), member]);
+    }
+    const checks = [...membersByBinder].map(([name, members]) => {
+      const binder = group.server.collection(name);
+      // One of that name may be followed on another primary.
+      return this.#followers.get(name)?.status.primary === binder.url && this.#closeWhileBehind(binder, members);
+    });
+    await Promise.all(checks);
+  }
+
   /** Closes some members if a collection whose rules bind them is behind its primary. It does not wait for that. */
-  async closeWhileBehind(binder: RemoteCollection, members: readonly string[]): Promise<void> {
+  async #closeWhileBehind(binder: RemoteCollection, members: readonly string[]): Promise<void> {
     const head = await this.#headOf(binder);
     if (this.#hasReached(binder, head)) return;
     await this.#countWaits(members, 1);
@@ -62,7 +78,6 @@ export class Liftings {
       });
   }
 
-  /** The follower is asked, since a copy that began as a checkpoint stores no position until its first change. */
   #hasReached({ name }: RemoteCollection, head: number): boolean {
     return (this.#followers.get(name)?.reached ?? Infinity) >= head;
   }

@@ -258,26 +258,8 @@ export class Secondary {
 
   #startFollower(primary: RemoteCollection): void {
     const followGroups = (groups: readonly string[]): Promise<void> => this.#followGroups(primary, groups);
-    const beforeLifting = (): Promise<void> => this.#beforeLifting(primary);
+    const beforeLifting = (): Promise<void> => this.#liftings.prepareFor(primary, this.#groupsOf);
     this.#followers.set(primary.name, new Follower({ ...this.#options, primary, followGroups, beforeLifting }));
-  }
-
-  /** The takedown that replaces a group's rule may be in a member, or in another of that member's groups. */
-  async #beforeLifting(group: RemoteCollection): Promise<void> {
-    const membersByBinder = new Map<string, string[]>();
-    for (const [member, groups] of this.#groupsOf) {
-      if (!groups.includes(group.name)) continue;
-      for (const binder of [member, ...groups.filter((other) => other !== group.name)])
-        membersByBinder.set(binder, [...(membersByBinder.get(binder) ?? []), member]);
-    }
-    const checks = [...membersByBinder].map(([name, members]) => {
-      const binder = group.server.collection(name);
-      // One of that name may be followed on another primary.
-      return (
-        this.#followers.get(name)?.status.primary === binder.url && this.#liftings.closeWhileBehind(binder, members)
-      );
-    });
-    await Promise.all(checks);
   }
 
   /** A member goes on being followed through a clash, since only its stored record of the group tells a later start. */
@@ -292,7 +274,8 @@ export class Secondary {
         this.#startFollower(group);
       }
       const followed = this.#followers.get(group.name)?.status.primary ?? group.url;
-      if (followed === group.url) await catchUp(group, local, this.#stopping.signal);
+      const reached = (): number => this.#followers.get(group.name)?.reached ?? -1;
+      if (followed === group.url) await catchUp(group, reached, this.#stopping.signal);
       else clash ??= `It is in the group ${group.url}, but that name is taken by ${followed}`;
     }
     const isInDoubt = clash !== undefined || groups.some((name) => this.#unproven.has(name));
