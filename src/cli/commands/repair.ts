@@ -62,7 +62,11 @@ function describe(name: string, repaired: Repaired): string {
     ),
     ...(hadManifest ? [] : ['The list of its tables is lost. Every table was read, but a missing one would not show']),
   ];
-  if (losses.length === 0) return `${count(captures, 'capture')} copied, and nothing is lost`;
+  const regrouping = members
+    ? [`Give its members again, with any that this lacks: PUT /api/groups/${name} ${JSON.stringify({ members })}`]
+    : [];
+  if (losses.length === 0)
+    return [`${count(captures, 'capture')} copied, and nothing is lost`, ...regrouping].join('\n  ');
   const notes = ['What was deleted in a lost range or change may have come back'];
   if (replayedHistory) notes.unshift("The journal's history was applied again, and may have brought some of this back");
   if (lostRanges.some(({ space }) => space === 'meta'))
@@ -70,10 +74,10 @@ function describe(name: string, repaired: Repaired): string {
       'Sync may have forgotten the content and the old names of withdrawn files, and would then load them under other names. ' +
         `Compare GET /${name}/files?withdrawn=true with what "spinifex sync --dry-run" would add before you sync`,
     );
+  notes.push(...regrouping);
   if (closure) {
     notes.push(
       'A takedown may be lost, so its access points now show nothing. Once the rules have been checked:',
-      ...(members ? [`  PUT /api/groups/${name} ${JSON.stringify({ members })}, with any member that this lacks`] : []),
       ...closure.policies.map((policy) => `  POST /${name}/access/policies ${JSON.stringify(policy)}`),
       `  DELETE /${name}/access/rules/${closure.ruleId}`,
     );
