@@ -107,7 +107,7 @@ async function takeChanges(
           continue;
         }
         batches.push(headingOnly({ source: { ...position, isMixed: start.isMixed } }));
-        if (headings[0]?.access?.some(mayLift)) readyToLift ??= session.beforeLifting();
+        if (headings[0]?.access?.some(mayLift)) readyToLift ??= session.beforeLifting(collection.format.isGroup);
         await readyToLift;
         const newGroups = headings[0]?.groups;
         if (newGroups) await session.followGroups([...new Set([...groups, ...newGroups])]);
@@ -134,11 +134,11 @@ async function copySnapshot(session: FollowerSession, old: OldCopy | undefined):
   try {
     // The primary first finishes any load that it is applying, however long that takes.
     await receiveSnapshot(await primary.send('GET', '/snapshot', { signal, idleSeconds: 3600 }), folder);
-    const epochAt = await markAsCopy(session, folder).catch((cause) => {
+    const { epochAt, isGroup } = await markAsCopy(session, folder).catch((cause) => {
       if (!hasCode(cause, 'damaged')) throw cause;
       throw new SpinifexError('corrupt', `The primary's snapshot is damaged. ${cause.message}`, { cause });
     });
-    if (local.exists(primary.name)) await session.beforeLifting();
+    await session.beforeLifting(isGroup);
     // One that has been reopened or set aside meanwhile may hold anything.
     const isKnown = old && !old.collection.closing.aborted;
     const replaced = await local.replace(primary.name, folder);
@@ -153,11 +153,11 @@ async function copySnapshot(session: FollowerSession, old: OldCopy | undefined):
   }
 }
 
-/** Gives a way to look up the epoch of each change that the copy has had. */
+/** Gives a way to look up the epoch of each change that the copy has had, and whether it is a group. */
 async function markAsCopy(
   { local, followGroups }: FollowerSession,
   folder: string,
-): Promise<(sequence: number) => string | undefined> {
+): Promise<{ epochAt: (sequence: number) => string | undefined; isGroup?: boolean }> {
   const store = await local.options.engine.open(folder);
   try {
     const format = await readMeta(store, 'format');
@@ -175,7 +175,7 @@ async function markAsCopy(
     await followGroups(await readGroups(store));
     await store.flush();
     await writeHead(folder, at);
-    return epochAt;
+    return { epochAt, isGroup: format.isGroup };
   } finally {
     await store.close();
   }

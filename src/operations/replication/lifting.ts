@@ -1,5 +1,5 @@
-// A group and its members are followed separately. So the lifting of a group's rule can arrive before the takedown, in
-// a member or in another of its groups, that was posted to take its place.
+// A group and its members are followed separately. So the lifting of a rule in one of them can arrive before the
+// takedown that was posted to take its place in another.
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal, type RemoteCollection } from '../../client/remote-collection.ts';
@@ -31,16 +31,22 @@ export class Liftings {
     this.#stopping = stopping;
   }
 
-  /** Must finish before a lifting in the group is applied. `groupsOf` has the groups of each followed collection. */
-  async prepareFor(group: RemoteCollection, groupsOf: ReadonlyMap<string, readonly string[]>): Promise<void> {
+  /** Must finish before a lifting is applied. `groupsOf` has the groups of each collection that has been read. */
+  async prepareFor(
+    lifter: RemoteCollection,
+    isGroup: boolean,
+    groupsOf: ReadonlyMap<string, readonly string[]>,
+  ): Promise<void> {
     const membersByBinder = new Map<string, string[]>();
-    for (const [member, groups] of groupsOf) {
-      if (!groups.includes(group.name)) continue;
-      for (const binder of [member, ...groups.filter((other) => other !== group.name)])
+    for (const member of isGroup ? this.#followers.keys() : [lifter.name]) {
+      // One that is being copied for the first time may turn out to be a member.
+      const binders = [member, ...(groupsOf.get(member) ?? [lifter.name])];
+      if (!binders.includes(lifter.name)) continue;
+      for (const binder of binders.filter((other) => other !== lifter.name))
         membersByBinder.set(binder, [...(membersByBinder.get(binder) ?? []), member]);
     }
     const checks = [...membersByBinder].map(([name, members]) => {
-      const binder = group.server.collection(name);
+      const binder = lifter.server.collection(name);
       // One of that name may be followed on another primary.
       return this.#followers.get(name)?.status.primary === binder.url && this.#closeWhileBehind(binder, members);
     });
@@ -73,8 +79,8 @@ export class Liftings {
       .send('GET', '/sequence', { signal: this.#stopping, idleSeconds: IDLE_SECONDS })
       .then(text)
       .then(Number, (error) => {
-        if (!(error instanceof Refusal && error.isFromSpinifex)) throw error;
-        return error.status === 404 ? -Infinity : Infinity;
+        if (!(error instanceof Refusal)) throw error;
+        return error.isFromSpinifex && error.status === 404 ? -Infinity : Infinity;
       });
   }
 

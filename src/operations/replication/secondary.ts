@@ -258,7 +258,8 @@ export class Secondary {
 
   #startFollower(primary: RemoteCollection): void {
     const followGroups = (groups: readonly string[]): Promise<void> => this.#followGroups(primary, groups);
-    const beforeLifting = (): Promise<void> => this.#liftings.prepareFor(primary, this.#groupsOf);
+    const beforeLifting = (isGroup = false): Promise<void> =>
+      this.#liftings.prepareFor(primary, isGroup, this.#groupsOf);
     this.#followers.set(primary.name, new Follower({ ...this.#options, primary, followGroups, beforeLifting }));
   }
 

@@ -16,8 +16,8 @@ export interface FollowerOptions {
   readonly log: Logger;
   /** Says which groups bind the collection, and waits for our copies of them to be up to date. */
   followGroups(groups: readonly string[]): Promise<void>;
-  /** Must finish before our copy takes a change that may lift a takedown. It concerns only a group. */
-  beforeLifting(): Promise<void>;
+  /** Must finish before our copy takes a change that may lift a takedown. */
+  beforeLifting(isGroup: boolean | undefined): Promise<void>;
 }
 
 /** What following a primary works with. It goes on until it fails or the signal stops it. */

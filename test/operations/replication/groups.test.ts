@@ -277,31 +277,66 @@ test.each(['/all', '/'])(
   },
 );
 
-test.each([
-  ['the member', 'dc1'],
-  ['another group', 'other'],
-])("the lifting of a group's rule does not overtake the takedown that replaces it in %s", async (_, heir) => {
-  const primary = await groupedPrimary();
-  await putGroup(primary, 'other', ['dc1']);
-  let gate = Promise.resolve();
-  const proxy = await mockServer((request, response) => {
+/** A way to the primary on which the answers for some paths can be held back, until the function given is called. */
+async function gatedWay(primary) {
+  let gate = { paths: /^$/, opening: Promise.resolve() };
+  const url = await mockServer((request, response) => {
     const passed = primary.open(request.method, request.url).on('error', () => response.destroy());
     passed.end().on('response', async (answer) => {
-      if (request.url.startsWith(`/${heir}/changes`)) await gate;
+      if (gate.paths.test(request.url)) await gate.opening;
       answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     });
   });
-  const secondary = await follow([proxy]);
-  for (const name of ['dc1', 'dc2']) await untilShown(secondary, name, 'http://a.test/\n');
-  await eventually(async () => (await secondary.send('GET', '/api/ready')).status === 200);
+  function hold(paths) {
+    const opener = new AbortController();
+    gate = { paths, opening: once(opener.signal, 'abort') };
+    return () => opener.abort();
+  }
+  return { url, hold };
+}
 
-  const opening = new AbortController();
-  gate = once(opening.signal, 'abort');
+const statusOfClosed = async (server) => (await server.send('GET', '/dc1/ap/public?url=closed.test')).status;
+
+test.each([
+  ['a group', 'the member', 'all', 'dc1'],
+  ['a group', 'another group', 'all', 'other'],
+  ['a member', 'its group', 'dc1', 'other'],
+])('a lifting in %s does not overtake the takedown that replaces it in %s', async (_, __, lifter, heir) => {
+  const primary = await startServer();
+  await primary.post('/dc1', LINES);
+  for (const group of ['all', 'other']) await putGroup(primary, group, ['dc1']);
+  await block(primary, lifter, '*.closed.test');
+  const way = await gatedWay(primary);
+  const secondary = await follow([way.url]);
+  // A further secondary is guarded only if the takedown is the member's.
+  const servers = heir === 'dc1' ? [secondary, await follow([rootOf(secondary)])] : [secondary];
+  for (const server of servers) await untilShown(server, 'dc1', 'http://a.test/\n');
+
+  const open = way.hold(new RegExp(`^/${heir}/changes`));
   await block(primary, heir, '*.closed.test');
+  await primary.send('DELETE', `/${lifter}/access/rules/0`);
+  for (const server of servers) {
+    await eventually(async () => expect(await server.json(`/${lifter}/access/rules`)).toEqual([]));
+    expect(await statusOfClosed(server)).toBe(503);
+  }
+  open();
+  for (const server of servers) await untilShown(server, 'dc1', 'http://a.test/\n');
+});
+
+test("a group's first copy does not overtake a takedown in a member that began as a copy of its files", async () => {
+  const first = await groupedPrimary();
+  await first.stop();
+  const dir = scratchFolder();
+  cpSync(join(first.dir, 'dc1'), join(dir, 'dc1'), { recursive: true });
+  const primary = await startServer(['--replication-window', '0'], { dir: first.dir });
+  await block(primary, 'dc1', '*.closed.test');
   await primary.send('DELETE', '/all/access/rules/0');
-  await eventually(async () => expect(await shown(secondary, 'dc2')).toContain('http://closed.test/'));
-  expect((await secondary.send('GET', '/dc1/ap/public?url=closed.test')).status).toBe(503);
-  opening.abort();
+  const way = await gatedWay(primary);
+  const open = way.hold(/^\/dc1\/(snapshot|changes.*size=\d\d)/);
+  const secondary = await follow([`${rootOf(way)}/dc1`], { dir });
+  await eventually(async () => expect(await secondary.json('/all/access/rules')).toEqual([]));
+  expect(await statusOfClosed(secondary)).toBe(503);
+  open();
   await untilShown(secondary, 'dc1', 'http://a.test/\n');
 });
 

@@ -269,6 +269,8 @@ export class LocalBackend implements Backend, Writes, ChangeFeed, Checkpoints, C
 
   async position(name: string): Promise<SourcePosition> {
     const { changeLog, applied } = await this.writerOf(name);
+    // A further secondary would take this position for one that has all that came before the lifting.
+    if (this.doubts.has(name, 'overtaken')) throw new SpinifexError('unavailable', `${this.doubts.problemOf(name)}`);
     // Whoever learns a position may go on to ask for the changes after it.
     await changeLog.demand.note();
     return changeLog.positionAt(applied);
