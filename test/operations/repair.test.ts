@@ -1,11 +1,18 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { filesIn } from '../support/damage.ts';
+import { edit, filesIn } from '../support/damage.ts';
 import { startIdentity } from '../support/identity.ts';
 import { line, pages } from '../support/lines.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { spinifex, startServer } from '../support/server.ts';
+
+/** Damages the change that has some text, in the last segment of a collection's journal. */
+function spoilChange(server, name, text) {
+  edit(filesIn(join(server.dir, name, 'journal')).at(-1), (bytes) => {
+    bytes[bytes.indexOf(text)] ^= 0xff;
+  });
+}
 
 test('the rest of a replacement whose start is damaged does not take the place of the whole file', async () => {
   const server = await startServer(['--replication-window', '0']);
@@ -31,11 +38,7 @@ test('a whole replacement that follows a damaged change is replayed', async () =
   await server.post('/c', line({ file: 'damaged.warc' }));
   await server.post('/c?replace=a.warc.gz', line({ url: 'http://new.test/' }));
   await server.stop('SIGKILL');
-  const journal = join(server.dir, 'c/journal');
-  const segment = join(journal, readdirSync(journal).sort().at(-1));
-  const bytes = readFileSync(segment);
-  bytes[bytes.indexOf('damaged.warc')] ^= 0xff;
-  writeFileSync(segment, bytes);
+  spoilChange(server, 'c', 'damaged.warc');
 
   const dir = join(scratchFolder(), 'repaired');
   await spinifex(['repair', server.dir, dir]);
@@ -70,11 +73,7 @@ test('changes after a damaged one are not applied again across a renaming that t
   await server.post('/c', line({ url: 'http://new.test/', file: 'new.warc' }));
   await rename('new.warc', 'newer.warc');
   await server.stop('SIGKILL');
-  const journal = join(server.dir, 'c/journal');
-  const segment = join(journal, readdirSync(journal).sort().at(-1));
-  const bytes = readFileSync(segment);
-  bytes[bytes.indexOf('damaged.warc')] ^= 0xff;
-  writeFileSync(segment, bytes);
+  spoilChange(server, 'c', 'damaged.warc');
 
   const dir = join(scratchFolder(), 'repaired');
   await spinifex(['repair', server.dir, dir]);
@@ -94,11 +93,7 @@ test('a repaired group still binds a member that joined in a lost change, until 
   await server.postJson('/all/access/rules', { policyId: 2, urlPatterns: ['*.a.test'] });
   await setMembers(server, ['early', 'latecomer']);
   await server.stop('SIGKILL');
-  const journal = join(server.dir, 'all/journal');
-  const segment = join(journal, readdirSync(journal).sort().at(-1));
-  const bytes = readFileSync(segment);
-  bytes[bytes.indexOf('latecomer')] ^= 0xff;
-  writeFileSync(segment, bytes);
+  spoilChange(server, 'all', 'latecomer');
 
   const dir = join(scratchFolder(), 'repaired');
   expect((await spinifex(['repair', server.dir, dir])).stdout).toContain('PUT /api/groups/all {"members":["early"]}');
@@ -115,11 +110,7 @@ test('a repaired group binds new collections, and guards its erasures, until its
   await server.post('/all/erasures', erasureOf('erased.test'));
   await server.postJson('/all/access/rules', { policyId: 2, urlPatterns: ['damaged.test'] });
   await server.stop('SIGKILL');
-  const journal = join(server.dir, 'all/journal');
-  const segment = join(journal, readdirSync(journal).sort().at(-1));
-  const bytes = readFileSync(segment);
-  bytes[bytes.indexOf('damaged.test')] ^= 0xff;
-  writeFileSync(segment, bytes);
+  spoilChange(server, 'all', 'damaged.test');
 
   const dir = join(scratchFolder(), 'repaired');
   await spinifex(['repair', server.dir, dir]);
